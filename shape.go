@@ -1,0 +1,77 @@
+package steward
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/google/jsonschema-go/jsonschema"
+)
+
+// A shape is the JSON Schema of a Go type, and checks JSON against it.
+type shape struct {
+	root     *jsonschema.Schema
+	schema   json.RawMessage
+	resolved func() (*jsonschema.Resolved, error) // lazy, since most tools are never called
+}
+
+func shapeOf[T any]() (*shape, error) {
+	t := reflect.TypeFor[T]()
+	for t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	root, err := jsonschema.ForType(t, &jsonschema.ForOptions{
+		TypeSchemas: map[reflect.Type]*jsonschema.Schema{reflect.TypeFor[json.RawMessage](): {}},
+	})
+	if err != nil {
+		return nil, err
+	}
+	schema, err := json.Marshal(root)
+	if err != nil {
+		return nil, err
+	}
+	resolve := func() (*jsonschema.Resolved, error) { return root.Resolve(nil) }
+	return &shape{root: root, schema: schema, resolved: sync.OnceValues(resolve)}, nil
+}
+
+func (s *shape) isObject() bool { return s.root.Type == "object" }
+
+// decode validates data and stores it in the value that into points to.
+func (s *shape) decode(data []byte, into any) error {
+	var value any
+	if err := json.Unmarshal(data, &value); err != nil {
+		return err
+	}
+	if object, ok := value.(map[string]any); ok {
+		// Models write null for a parameter that they mean to leave out.
+		for name, field := range object {
+			if field == nil && !slices.Contains(s.root.Required, name) {
+				delete(object, name)
+			}
+		}
+	}
+	resolved, err := s.resolved()
+	if err != nil {
+		return err
+	}
+	if err := resolved.Validate(value); err != nil {
+		return fmt.Errorf("%w; the schema is %s", err, s.schema)
+	}
+	// From the text again: value has rounded any large integer.
+	return json.Unmarshal(data, into)
+}
+
+// plainJSON encodes v for a model to read, so without \u003c and the like.
+func plainJSON(v any) (string, error) {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(v); err != nil {
+		return "", err
+	}
+	return strings.TrimSuffix(out.String(), "\n"), nil
+}
