@@ -1,0 +1,100 @@
+package userfile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+// MaxSize is the largest settings file that is read.
+const MaxSize = 4 << 20
+
+// An Error is a fault in a file's content, which its owner must correct.
+type Error struct {
+	Path string
+	Line int
+	Err  error
+}
+
+// Errorf returns an [*Error].
+func Errorf(path string, line int, format string, args ...any) error {
+	return &Error{Path: path, Line: line, Err: fmt.Errorf(format, args...)}
+}
+
+func (e *Error) Error() string { return fmt.Sprintf("%s:%d: %v", e.Path, e.Line, e.Err) }
+func (e *Error) Unwrap() error { return e.Err }
+
+// Read returns a settings file as UTF-8 with no byte-order mark and "\n" line
+// ends. Every such file is optional, so one that is missing is empty.
+func Read(path string) (string, error) {
+	f, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	} else if err != nil {
+		return "", err
+	}
+	defer f.Close()
+	data, err := io.ReadAll(io.LimitReader(f, MaxSize+1))
+	if err != nil {
+		return "", err
+	}
+	if len(data) > MaxSize {
+		return "", Errorf(path, 1, "the file is larger than %d MB", MaxSize>>20)
+	}
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(Decode(data))
+	for i, line := range strings.Split(text, "\n") {
+		if !utf8.ValidString(line) || strings.Contains(line, "\x00") {
+			return "", Errorf(path, i+1, "this is not UTF-8 text; save the file as UTF-8")
+		}
+	}
+	return text, nil
+}
+
+// Decode removes a byte-order mark, and converts the UTF-16 that one announces.
+func Decode(data []byte) string {
+	high := 0
+	switch {
+	case bytes.HasPrefix(data, []byte{0xFF, 0xFE}):
+		high = 1
+	case !bytes.HasPrefix(data, []byte{0xFE, 0xFF}):
+		return strings.TrimPrefix(string(data), "\uFEFF")
+	}
+	units := make([]uint16, 0, len(data)/2)
+	for i := 2; i+1 < len(data); i += 2 {
+		units = append(units, uint16(data[i+high])<<8|uint16(data[i+1-high]))
+	}
+	return string(utf16.Decode(units))
+}
+
+// Write replaces the file at path, so that a crash leaves either the old
+// content or the new. Only its owner can read the result. If path is a link,
+// as it is when a dotfile manager keeps it, the link's target is replaced.
+func Write(path string, data []byte) (err error) {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	draft, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
+	if err != nil {
+		return err
+	}
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, os.Remove(draft.Name()))
+		}
+	}()
+	_, err = draft.Write(data)
+	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
+		return err
+	}
+	return os.Rename(draft.Name(), path)
+}
