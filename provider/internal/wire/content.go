@@ -32,7 +32,7 @@ func ResultText(r *steward.Result) string {
 
 // LabelledResultText is [ResultText] for where no flag can mark an error.
 func LabelledResultText(r *steward.Result) string {
-	if r.IsError {
+	if r.IsError && !strings.HasPrefix(r.Text, "Error") {
 		return "Error: " + ResultText(r)
 	}
 	return ResultText(r)
