@@ -208,6 +208,19 @@ func TestConnectionIsReused(t *testing.T) {
 	})
 }
 
+func TestKeptConnectionThatTheServerClosesIsReplaced(t *testing.T) {
+	eachFormat(t, func(t *testing.T, f format) {
+		hangUp := func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }
+		model, server := f.serve(t, wiretest.Events(f.hello...), hangUp, wiretest.Events(f.hello...))
+		for range 2 {
+			wiretest.Reply(t, model, wiretest.Ask())
+		}
+		if _, sent := server.Last().Header["Idempotency-Key"]; sent {
+			t.Error("an empty Idempotency-Key was sent")
+		}
+	})
+}
+
 func TestConcurrentUse(t *testing.T) {
 	eachFormat(t, func(t *testing.T, f format) {
 		model, _ := f.serve(t, wiretest.Events(f.hello...))

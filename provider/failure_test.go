@@ -49,6 +49,10 @@ func TestErrorsAreClassified(t *testing.T) {
 			answer(400, `{"error":{"code":400,"message":"Provider returned error","metadata":{"raw":"prompt is too long"}}}`),
 			steward.APIError{Status: 400, Message: "Provider returned error: prompt is too long", Err: steward.ErrContextWindow},
 		},
+		"a 500 for what the model cannot do": {
+			answer(500, `{"error":{"code":500,"message":"image input is not supported","type":"server_error"}}`),
+			steward.APIError{Status: 500, Code: "server_error", Message: "image input is not supported"},
+		},
 		"the server forbids a retry": {answer(500, "no", "X-Should-Retry", "false"), steward.APIError{Status: 500, Message: "no"}},
 		"a bare string":              {answer(404, `{"error":"no such model"}`), steward.APIError{Status: 404, Message: "no such model"}},
 		"terminal escapes":           {answer(400, "bad\x1b[2J\nnews"), steward.APIError{Status: 400, Message: "bad [2J news"}},
@@ -121,7 +125,10 @@ func TestBreakHangsUp(t *testing.T) {
 	eachFormat(t, func(t *testing.T, f format) {
 		hungUp := make(chan struct{})
 		model, _ := f.serve(t, hang(hungUp, f.hello[:3]...))
-		for range model.Stream(t.Context(), wiretest.Ask()) {
+		for _, err := range model.Stream(t.Context(), wiretest.Ask()) {
+			if err != nil {
+				t.Fatal(err)
+			}
 			break
 		}
 		<-hungUp

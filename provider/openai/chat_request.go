@@ -131,9 +131,10 @@ func (r *chatRequest) addUser(msg steward.Message) {
 	}
 	var parts []chatPart
 	for _, p := range msg.Parts {
-		if p.Kind == steward.PartText {
+		switch p.Kind {
+		case steward.PartText:
 			parts = append(parts, chatText(p.Text))
-		} else if p.Kind == steward.PartImage {
+		case steward.PartImage:
 			parts = append(parts, chatImage(*p.Image))
 		}
 	}

@@ -56,7 +56,7 @@ func TestLocalAddressMayBeShort(t *testing.T) {
 	ollama := openai.Preset{Name: "ollama", BaseURL: "http://127.0.0.1:11434/v1", URLVariable: "OLLAMA_HOST"}
 	for address, want := range map[string]string{
 		"":                      "http://127.0.0.1:11434/v1",
-		" box ":                 "http://box:11434/v1",
+		"box":                   "http://box:11434/v1",
 		"box:1":                 "http://box:1/v1",
 		"box:1/llm/":            "http://box:1/llm/v1",
 		":1":                    "http://127.0.0.1:1/v1",

@@ -111,9 +111,10 @@ func mayReason(name string) bool {
 func (r *responsesRequest) addUser(msg steward.Message) {
 	var parts []inputPart
 	for _, p := range msg.Parts {
-		if p.Kind == steward.PartText {
+		switch p.Kind {
+		case steward.PartText:
 			parts = append(parts, inputText(p.Text))
-		} else if p.Kind == steward.PartImage {
+		case steward.PartImage:
 			parts = append(parts, inputImage(*p.Image))
 		}
 	}

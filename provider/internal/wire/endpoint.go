@@ -69,6 +69,12 @@ func (e Endpoint) post(ctx context.Context, body any) (*http.Response, error) {
 		return nil, err
 	}
 	req.Header = e.Header.Clone()
+	// A server may close a kept connection just as it is used again, as
+	// llama.cpp does. This entry, which is not sent while it is nil, lets
+	// net/http take a new one at once.
+	if _, ok := req.Header["Idempotency-Key"]; !ok {
+		req.Header["Idempotency-Key"] = nil
+	}
 	resp, err := confined(cmp.Or(e.Client, http.DefaultClient)).Do(req)
 	if err != nil {
 		return nil, Unreachable(base.Host, err)

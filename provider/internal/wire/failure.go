@@ -53,6 +53,8 @@ func classify(status int, body []byte) *steward.APIError {
 	case isSpent(body):
 	case status != http.StatusTooManyRequests && isTooLong(body):
 		failure.Err = steward.ErrContextWindow
+	case strings.Contains(c.message, "not supported"):
+		// llama.cpp answers with a 500 when a model cannot take images or tools.
 	case status != 0:
 		failure.Temporary = isTemporary(status)
 	default:
