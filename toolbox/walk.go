@@ -2,6 +2,7 @@ package toolbox
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"path"
@@ -35,11 +36,10 @@ func (w *walk) run(ctx context.Context, dir folder, rel string) error {
 		if w.stopped || ctx.Err() != nil {
 			break
 		}
-		switch w.step(ctx, dir, entry, path.Join(rel, entry.Name())) { //nolint:errorlint // signals, never wrapped
-		case nil, fs.SkipDir:
-		case fs.SkipAll:
+		switch err := w.step(ctx, dir, entry, path.Join(rel, entry.Name())); {
+		case errors.Is(err, fs.SkipAll):
 			w.stopped = true
-		default:
+		case err != nil && !errors.Is(err, fs.SkipDir):
 			w.unreadable++
 		}
 	}

@@ -64,9 +64,13 @@ func hasAny(words ...string) func([]string) bool {
 }
 
 func recursesOnVital(args []string) bool {
-	// GNU programs accept any unambiguous start of a long option.
-	long := func(arg string) bool { return len(arg) > len("--") && strings.HasPrefix("--recursive", arg) }
+	long := func(arg string) bool { return abbreviates(arg, "--recursive") }
 	return (hasShortOption(args, "rR") || slices.ContainsFunc(args, long)) && slices.ContainsFunc(args, isVital)
+}
+
+// abbreviates reports whether a GNU program could take arg for a long option.
+func abbreviates(arg, option string) bool {
+	return len(arg) > len("--") && strings.HasPrefix(option, arg)
 }
 
 // deletesVital lets a find with any test pass: it is then a choice, not a slip.
