@@ -16,7 +16,7 @@ import (
 var (
 	errClosed  = errors.New("the client is closed")
 	errExpired = errors.New("the server has forgotten the session")
-	errUnknown = errors.New("the outcome is unknown: the call may or may not have taken effect")
+	errUnknown = errors.New("the outcome is unknown (the call may have taken effect)")
 )
 
 // A refusal is a JSON-RPC error that the server answered with. The SDK's type

@@ -12,8 +12,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"sync"
-	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -120,7 +118,7 @@ func (r *remote) post(req *http.Request) (*http.Response, error) {
 	status := newStatusError(resp)
 	if (r.transport == SSE || req.Header.Get("Mcp-Session-Id") != "") && status.meansExpiry() {
 		d.sent.Store(before)
-		return nil, fmt.Errorf("%w (%s)", errExpired, status.Error())
+		return nil, fmt.Errorf("%w (HTTP %d)", errExpired, status.code)
 	}
 	return nil, status
 }
@@ -155,7 +153,7 @@ func (r *remote) translate(resp *http.Response) (*http.Response, error) {
 	body := resp.Body
 	if isEventStream(resp) {
 		out, in := io.Pipe()
-		go func() { in.CloseWithError(r.forward(in, body, func(*event) {})) }()
+		go func() { in.CloseWithError(r.forward(in, body, func(event) {})) }()
 		resp.Body = hookedBody{out, func() { body.Close() }}
 		return resp, nil
 	}
@@ -184,12 +182,12 @@ func (r *remote) translate(resp *http.Response) (*http.Response, error) {
 
 // forward copies an event stream, less all that would make the SDK hang up:
 // stray lines, events of other kinds, and data that is not JSON-RPC.
-func (r *remote) forward(w io.Writer, stream io.Reader, edit func(*event)) error {
+func (r *remote) forward(w io.Writer, stream io.Reader, seen func(event)) error {
 	for e, err := range events(stream) {
 		if err != nil {
 			return err
 		}
-		edit(&e)
+		seen(e)
 		var out bytes.Buffer
 		switch e.name {
 		case "endpoint":
@@ -213,40 +211,6 @@ func (r *remote) forward(w io.Writer, stream io.Reader, edit func(*event)) error
 		}
 	}
 	return nil
-}
-
-// listen stands in for the stream on which a legacy server speaks unasked.
-// That stream is optional, but the SDK would wait for ever for it to open, and
-// end the session when a proxy has closed it a few times.
-func (r *remote) listen(req *http.Request) *http.Response {
-	out, in := io.Pipe()
-	context.AfterFunc(r.life, func() { in.Close() })
-	tried := make(chan struct{})
-	go r.keepListening(in, req.Clone(req.Context()), sync.OnceFunc(func() { close(tried) }))
-	await(tried, time.Second) // so that what follows the first call is not missed
-	return &http.Response{StatusCode: http.StatusOK, Header: http.Header{"Content-Type": {eventStream}}, Body: out}
-}
-
-func (r *remote) keepListening(w io.Writer, req *http.Request, tried func()) {
-	var pause backoff
-	for sleep(r.life, pause.remaining()) == nil {
-		resp, err := r.do(req.Clone(req.Context()))
-		tried()
-		if err == nil {
-			if isEventStream(resp) {
-				err = r.forward(w, resp.Body, func(e *event) {
-					if e.id != "" {
-						req.Header.Set("Last-Event-ID", e.id)
-					}
-				})
-			}
-			resp.Body.Close()
-			if !isEventStream(resp) && resp.StatusCode < http.StatusInternalServerError {
-				return // it has no such stream
-			}
-		}
-		pause.record(err)
-	}
 }
 
 func mediaType(resp *http.Response) string {

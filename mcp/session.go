@@ -173,7 +173,7 @@ func (s *session) send(ctx context.Context, req request) (json.RawMessage, error
 		err = s.link.explain(err)
 	}
 	if d.sent.Load() && req.method == methodCallTool {
-		err = fmt.Errorf("%w, because %w", errUnknown, err)
+		err = fmt.Errorf("%w: %w", errUnknown, err)
 	}
 	return nil, err
 }

@@ -39,8 +39,10 @@ func (e *statusError) Error() string {
 	switch {
 	case e.code == http.StatusUnauthorized, e.code == http.StatusForbidden:
 		text += "; check the credentials in its headers"
-	case e.code == http.StatusTooManyRequests, e.code >= http.StatusInternalServerError:
+	case e.code == http.StatusTooManyRequests:
 		text += "; try again later"
+	case e.code >= http.StatusInternalServerError:
+		text += "; look in the server's log" // not "try again": the call may have taken effect
 	case e.refusal == nil:
 		text += "; check that the URL is an MCP endpoint, which often ends in /mcp or /sse"
 	}
