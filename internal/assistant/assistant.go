@@ -1,0 +1,131 @@
+// Package assistant connects the features, and drives runs.
+//
+// Every run takes one path: its lease is taken, a fresh agent is built from
+// the settings, and that agent resumes from the session's log. So a new
+// message, a crash and a pause are all the same to the code that follows.
+package assistant
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/steward/steward/internal/home"
+	"github.com/steward/steward/internal/models"
+	"github.com/steward/steward/internal/servers"
+	"github.com/steward/steward/internal/session"
+	"github.com/steward/steward/internal/store"
+	"github.com/steward/steward/internal/usage"
+)
+
+var (
+	maxTurns = home.Setting[int]{
+		Name: "STEWARD_MAX_TURNS", Default: "100", Kind: home.Positive, Help: "Replies in a run before the model is told to wrap up",
+	}
+	queryTimeout = home.Setting[time.Duration]{
+		Name: "STEWARD_QUERY_TIMEOUT", Default: "600", Kind: home.Seconds, Help: "Seconds before a run's last turn; 0 for no limit",
+	}
+	repeatableTools = home.Setting[[]string]{
+		Name: "STEWARD_REPEATABLE_TOOLS", Kind: home.List, Help: "Globs for tools that may be called again and again",
+	}
+)
+
+// Settings describes every setting.
+func Settings() []home.Info {
+	own := []home.Info{maxTurns.Info(), queryTimeout.Info(), repeatableTools.Info()}
+	return slices.Concat(models.Settings(), own, servers.Settings(), home.Settings())
+}
+
+// An Assistant is one bot, open for work. It is safe for concurrent use.
+type Assistant struct {
+	Home     *home.Home
+	Log      *slog.Logger
+	DB       *store.DB
+	Sessions *session.Store
+	Models   *models.Models
+	Usage    *usage.Ledger
+
+	mu   sync.Mutex
+	pool *servers.Pool
+}
+
+// Open opens a home's database. It starts no server and sends no request.
+func Open(ctx context.Context, h *home.Home, log *slog.Logger) (*Assistant, error) {
+	catalogue, err := models.New(h, log)
+	if err != nil {
+		return nil, err
+	}
+	db, err := store.Open(ctx, h.Path("state.db"), session.Schema, usage.Schema)
+	if err != nil {
+		return nil, err
+	}
+	return &Assistant{
+		Home: h, Log: log, DB: db, Models: catalogue,
+		Sessions: &session.Store{DB: db, Locks: h.Path("locks"), Log: log},
+		Usage:    &usage.Ledger{DB: db, Prices: catalogue},
+	}, nil
+}
+
+// Servers returns the MCP servers. Their file is read on first use, so that a
+// fault in it stops only the commands that need them.
+func (a *Assistant) Servers() (*servers.Pool, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.pool == nil {
+		entries, err := servers.Load(a.Home, a.Log)
+		if err != nil {
+			return nil, err
+		}
+		a.pool = servers.NewPool(a.Home, a.Log, entries)
+	}
+	return a.pool, nil
+}
+
+// Close stops the servers and closes the database.
+func (a *Assistant) Close() error {
+	if a.pool != nil {
+		a.pool.Close()
+	}
+	return a.DB.Close()
+}
+
+// A Report is a run with what it and its children used.
+type Report struct {
+	session.Run
+	usage.Total
+}
+
+// Report adds a run's usage to it.
+func (a *Assistant) Report(ctx context.Context, id string) (Report, error) {
+	run, err := a.Sessions.Run(ctx, id)
+	if err != nil {
+		return Report{}, err
+	}
+	return a.report(ctx, run)
+}
+
+// Reports is [Assistant.Report] for the runs that a filter admits.
+func (a *Assistant) Reports(ctx context.Context, filter session.Filter) ([]Report, error) {
+	runs, err := a.Sessions.Runs(ctx, filter)
+	if err != nil {
+		return nil, err
+	}
+	reports := make([]Report, len(runs))
+	for i, run := range runs {
+		if reports[i], err = a.report(ctx, run); err != nil {
+			return nil, err
+		}
+	}
+	return reports, nil
+}
+
+func (a *Assistant) report(ctx context.Context, run session.Run) (Report, error) {
+	family, err := a.Sessions.Family(ctx, run.ID)
+	if err != nil {
+		return Report{}, err
+	}
+	total, err := a.Usage.OfRuns(ctx, family)
+	return Report{run, total}, err
+}

@@ -1,0 +1,150 @@
+package assistant
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/steward/steward"
+	"github.com/steward/steward/internal/home"
+	"github.com/steward/steward/internal/models"
+	"github.com/steward/steward/internal/usage"
+)
+
+// The statuses of a [Finding].
+const (
+	Healthy = "ok"
+	Warning = "warning"
+	Broken  = "failed"
+)
+
+// A Finding is the result of one check. If it failed, Detail says how to fix it.
+type Finding struct {
+	Check  string `json:"check"`
+	Status string `json:"status"`
+	Detail string `json:"detail"`
+}
+
+func finding(check, detail string, err error) Finding {
+	if err != nil {
+		return Finding{check, Broken, err.Error()}
+	}
+	return Finding{check, Healthy, detail}
+}
+
+// Doctor checks the settings, the database, every model and every MCP server.
+func Doctor(ctx context.Context, h *home.Home, log *slog.Logger) (findings []Finding, err error) {
+	defer func() {
+		for i := range findings {
+			findings[i].Detail = h.Secrets.Mask(findings[i].Detail)
+		}
+	}()
+	findings = checkSettings(h)
+	a, err := Open(ctx, h, log)
+	if err != nil {
+		return append(findings, finding("home", "", err)), nil
+	}
+	findings = append(findings, finding("database", h.Path("state.db"), a.DB.Check(ctx)))
+
+	var ofServers []Finding
+	var wg sync.WaitGroup
+	wg.Go(func() { ofServers = a.checkServers(ctx) })
+	ofModels := a.checkModels(ctx)
+	wg.Wait()
+	return slices.Concat(findings, ofModels, ofServers), errors.Join(context.Cause(ctx), a.Close())
+}
+
+func checkSettings(h *home.Home) []Finding {
+	var findings []Finding
+	known := map[string]bool{}
+	for _, setting := range Settings() {
+		known[setting.Name] = true
+		if err := setting.Check(h.Getenv(setting.Name)); err != nil {
+			findings = append(findings, finding("settings", "", err))
+		}
+	}
+	for _, name := range h.Saved() {
+		if strings.HasPrefix(name, "STEWARD_") && !known[name] {
+			findings = append(findings, Finding{"settings", Warning, name + " in .env has no effect; see steward config list --all"})
+		}
+	}
+	if findings == nil {
+		return []Finding{finding("settings", h.Dir, nil)}
+	}
+	return findings
+}
+
+// checkModels asks once for each pair of model and effort, whatever its roles.
+func (a *Assistant) checkModels(ctx context.Context) []Finding {
+	main, err := a.Models.Main("")
+	if err != nil {
+		return []Finding{finding("model", "", err)}
+	}
+	var findings []Finding
+	specs, variables := []models.Spec{main}, map[models.Spec][]string{}
+	for _, role := range models.Roles {
+		if a.Home.Getenv(role.Name) == "" {
+			continue
+		}
+		spec, err := a.Models.For(role, main)
+		if err != nil {
+			findings = append(findings, finding(role.Name, "", err))
+			continue
+		}
+		if variables[spec] = append(variables[spec], role.Name); !slices.Contains(specs, spec) {
+			specs = append(specs, spec)
+		}
+	}
+	for _, spec := range specs {
+		f := a.checkModel(ctx, spec)
+		if names := variables[spec]; len(names) > 0 {
+			f.Detail += " (" + strings.Join(names, ", ") + ")"
+		}
+		findings = append(findings, f)
+	}
+	return findings
+}
+
+func (a *Assistant) checkModel(ctx context.Context, spec models.Spec) Finding {
+	check := "model " + spec.String()
+	if err := a.Probe(ctx, spec, nil); err != nil {
+		return finding(check, "", err)
+	}
+	if _, priced := a.Models.Cost(spec.Label(), steward.Usage{}); !priced {
+		return Finding{check, Warning, "answers, but its price is not known; add it to " + a.Home.Path("models.yaml")}
+	}
+	window, err := a.Models.Window(spec)
+	if window == 0 {
+		return finding(check, "answers", err)
+	}
+	return finding(check, fmt.Sprintf("answers, and holds %d tokens", window), err)
+}
+
+// Probe is [models.Models.Probe], with its cost recorded.
+func (a *Assistant) Probe(ctx context.Context, spec models.Spec, trial map[string]string) error {
+	return a.Models.Probe(ctx, spec, trial, func(model steward.Model) steward.Model {
+		return a.Usage.Meter(model, usage.Account{Purpose: "check"})
+	})
+}
+
+func (a *Assistant) checkServers(ctx context.Context) []Finding {
+	pool, err := a.Servers()
+	if err != nil {
+		return []Finding{finding("MCP servers", "", err)}
+	}
+	var findings []Finding
+	for _, server := range pool.Start(ctx) {
+		reading := 0
+		for _, tool := range server.Tools {
+			if tool.Effect == steward.EffectRead {
+				reading++
+			}
+		}
+		findings = append(findings, finding("MCP server "+server.Name, fmt.Sprintf("%d tools, %d read-only", len(server.Tools), reading), server.Err))
+	}
+	return findings
+}

@@ -1,0 +1,238 @@
+// Package cli is Steward's one tree of commands. It parses arguments and
+// prints results; the work is done by package assistant and the features.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"os/signal"
+	"strings"
+	"sync"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/steward/steward/internal/assistant"
+	"github.com/steward/steward/internal/base/userfile"
+	"github.com/steward/steward/internal/home"
+	"github.com/steward/steward/internal/terminal"
+)
+
+// The exit statuses.
+const (
+	exitDone        = 0
+	exitFailed      = 1
+	exitUsage       = 2
+	exitInterrupted = 130
+)
+
+var errInterrupted = errors.New("interrupted")
+
+// A usageError is a mistake on the command line.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// Streams are a command's input and outputs.
+type Streams struct {
+	In       io.Reader
+	Out, Err io.Writer
+}
+
+// Main runs the process's command line, and returns its exit status. The
+// first signal stops the command in good order, and a second one at once.
+func Main() int {
+	ctx, cancel := context.WithCancelCause(context.Background())
+	defer cancel(nil)
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signal.Notify(signals, syscall.SIGHUP)
+	}
+	go func() {
+		<-signals
+		signal.Stop(signals)
+		cancel(errInterrupted)
+	}()
+	return Run(ctx, os.Args[1:], Streams{os.Stdin, os.Stdout, os.Stderr})
+}
+
+// Run runs one command, and returns its exit status.
+func Run(ctx context.Context, args []string, streams Streams) int {
+	c := &cli{Streams: streams}
+	root := c.root()
+	root.SetArgs(withoutSlash(args))
+	cmd, err := root.ExecuteContextC(ctx)
+	if err != nil && !c.parsed {
+		err = usageError{err}
+	}
+	if c.assistant != nil {
+		err = errors.Join(err, c.assistant.Close())
+	}
+	if err == nil {
+		return exitDone
+	}
+
+	status, text := exitFailed, err.Error()
+	switch {
+	case ctx.Err() != nil, errors.Is(err, errInterrupted):
+		status = exitInterrupted
+	case errors.As(err, new(usageError)):
+		status, text = exitUsage, fmt.Sprintf("%s\nSee %s --help.", strings.TrimSpace(text), cmd.CommandPath())
+	case errors.As(err, new(*userfile.Error)), errors.As(err, new(*home.SettingError)):
+		status = exitUsage
+	}
+	if c.home != nil {
+		text = c.home.Secrets.Mask(text)
+	}
+	c.note("steward: " + text)
+	return status
+}
+
+// withoutSlash accepts a command as it is typed in chat: "/mcp/list" is "mcp list".
+func withoutSlash(args []string) []string {
+	out := []string{} // not nil, or cobra would read os.Args
+	for i, arg := range args {
+		if command, ok := strings.CutPrefix(arg, "/"); ok {
+			return append(append(out, strings.Split(command, "/")...), args[i+1:]...)
+		}
+		isValue := i > 0 && (args[i-1] == "--bot" || args[i-1] == "--model")
+		if !isValue && !strings.HasPrefix(arg, "-") {
+			return append(out, args[i:]...)
+		}
+		out = append(out, arg)
+	}
+	return out
+}
+
+// A cli is the state of one invocation. The home and the assistant are opened
+// when a command first needs them, so that "version" and "--help" touch nothing.
+type cli struct {
+	Streams
+	bot    string
+	json   bool
+	parsed bool // the command line was sound
+
+	home      *home.Home
+	log       *slog.Logger
+	assistant *assistant.Assistant
+
+	screen     sync.Mutex // notes come from any goroutine
+	beforeNote func()     // makes room on the terminal
+}
+
+func (c *cli) root() *cobra.Command {
+	root := group("steward", "A personal assistant that you can leave running",
+		c.askCommand(), c.sessionsCommand(), c.runsCommand(), c.mcpCommand(), c.configCommand(),
+		c.setupCommand(), c.doctorCommand(), c.debugCommand(), c.versionCommand())
+	root.Example = `  steward ask "What is in this folder?"
+  git diff | steward ask "Review this change"
+  steward ask --session trip "Plan three days in Lyon"`
+	root.SilenceErrors, root.SilenceUsage = true, true
+	root.PersistentPreRun = func(*cobra.Command, []string) { c.parsed = true }
+	root.PersistentFlags().StringVar(&c.bot, "bot", "", "use the bot of this `name`, which has a home of its own")
+	root.PersistentFlags().BoolVar(&c.json, "json", false, "print the result as JSON")
+	root.Version = currentVersion().String()
+	root.SetVersionTemplate("{{.Version}}\n")
+	root.SetIn(c.In)
+	root.SetOut(c.Out)
+	root.SetErr(c.Err)
+	return root
+}
+
+// group returns a command that only holds others.
+func group(name, short string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: name, Short: short, SuggestionsMinimumDistance: 2,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return nil
+			}
+			if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
+				return fmt.Errorf("unknown command %q; did you mean %q?", args[0], near[0])
+			}
+			return fmt.Errorf("unknown command %q", args[0])
+		},
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(commands...)
+	return cmd
+}
+
+// An action is the body of a command that needs the assistant.
+type action func(ctx context.Context, a *assistant.Assistant, args []string) error
+
+// command returns a command whose arguments are checked against its usage
+// line, in which [X] is optional and X... takes the rest.
+func (c *cli) command(use, short string, do action) *cobra.Command {
+	return plainCommand(use, short, func(ctx context.Context, args []string) error {
+		a, err := c.open(ctx)
+		if err != nil {
+			return err
+		}
+		return do(ctx, a, args)
+	})
+}
+
+// plainCommand is [cli.command] for one that must work when the database does not.
+func plainCommand(use, short string, do func(ctx context.Context, args []string) error) *cobra.Command {
+	parameters := strings.Fields(use)[1:]
+	return &cobra.Command{
+		Use: use, Short: short,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) < len(parameters) && !strings.HasPrefix(parameters[len(args)], "[") {
+				return fmt.Errorf("%s is missing", strings.TrimSuffix(parameters[len(args)], "..."))
+			}
+			if len(args) > len(parameters) && !strings.Contains(use, "...") {
+				return fmt.Errorf("unexpected argument %q", args[len(parameters)])
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, args []string) error { return do(cmd.Context(), args) },
+	}
+}
+
+func (c *cli) openHome() (*home.Home, error) {
+	if c.home != nil {
+		return c.home, nil
+	}
+	h, err := home.Open(c.bot)
+	if err != nil {
+		return nil, err
+	}
+	c.home = h
+	return h, nil
+}
+
+func (c *cli) openLog() (*home.Home, *slog.Logger, error) {
+	h, err := c.openHome()
+	if err == nil && c.log == nil {
+		c.log, err = h.Logger(c.note)
+	}
+	return h, c.log, err
+}
+
+func (c *cli) open(ctx context.Context) (*assistant.Assistant, error) {
+	h, log, err := c.openLog()
+	if err == nil && c.assistant == nil {
+		c.assistant, err = assistant.Open(ctx, h, log)
+	}
+	return c.assistant, err
+}
+
+// note writes a line to stderr.
+func (c *cli) note(text string) { c.write(terminal.Safe(text)) }
+
+// write is [cli.note] for text that is already safe, and may be styled.
+func (c *cli) write(line string) {
+	c.screen.Lock()
+	defer c.screen.Unlock()
+	if c.beforeNote != nil {
+		c.beforeNote()
+	}
+	fmt.Fprintln(c.Err, line)
+}

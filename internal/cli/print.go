@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/steward/steward/internal/store"
+	"github.com/steward/steward/internal/terminal"
+)
+
+// print writes a command's result: value with --json, and otherwise what text writes.
+func (c *cli) print(value any, text func(w io.Writer)) error {
+	if c.json {
+		return c.printJSON(value, "  ")
+	}
+	var out strings.Builder
+	text(&out)
+	_, err := io.WriteString(c.Out, terminal.Safe(out.String()))
+	return err
+}
+
+// printLine is [cli.print] for a result that is one sentence.
+func (c *cli) printLine(value any, format string, args ...any) error {
+	return c.print(value, func(w io.Writer) { fmt.Fprintf(w, format+"\n", args...) })
+}
+
+func (c *cli) printJSON(value any, indent string) error {
+	var out strings.Builder
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", indent)
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	_, err := io.WriteString(c.Out, terminal.SafeJSON(out.String()))
+	return err
+}
+
+// printList prints rows as a table, or as JSON. If there are none, it says so on stderr.
+func printList[T any](c *cli, rows []T, none string, header []string, cells func(T) []string) error {
+	if rows == nil {
+		rows = []T{}
+	}
+	return c.print(rows, func(w io.Writer) {
+		if len(rows) == 0 {
+			c.note(none)
+			return
+		}
+		lines := [][]string{header}
+		for _, row := range rows {
+			lines = append(lines, cells(row))
+		}
+		writeTable(w, lines)
+	})
+}
+
+// writeTable aligns cells by the columns that they take up on a terminal,
+// which text/tabwriter gets wrong for Chinese and emoji.
+func writeTable(w io.Writer, lines [][]string) {
+	widths := make([]int, len(lines[0]))
+	for _, line := range lines {
+		for i := range line {
+			line[i] = terminal.Safe(strings.Join(strings.Fields(line[i]), " "))
+			widths[i] = max(widths[i], ansi.StringWidth(line[i]))
+		}
+	}
+	for _, line := range lines {
+		var row strings.Builder
+		for i, cell := range line {
+			row.WriteString(cell + strings.Repeat(" ", widths[i]-ansi.StringWidth(cell)+2))
+		}
+		fmt.Fprintln(w, strings.TrimRight(row.String(), " "))
+	}
+}
+
+func when(t store.Time) string { return t.Local().Format(time.DateOnly + " 15:04") }
+
+func dollars(usd *float64) string {
+	if usd == nil {
+		return "unknown"
+	}
+	return fmt.Sprintf("$%.4f", *usd)
+}

@@ -1,0 +1,62 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/steward/steward/internal/assistant"
+	"github.com/steward/steward/internal/session"
+	"github.com/steward/steward/internal/terminal"
+)
+
+func (c *cli) runsCommand() *cobra.Command {
+	var filter session.Filter
+	var limit uint16
+	list := c.command("list", "List the runs, newest first", func(ctx context.Context, a *assistant.Assistant, _ []string) error {
+		filter.Limit = int(limit)
+		reports, err := a.Reports(ctx, filter)
+		if err != nil {
+			return err
+		}
+		return printList(c, reports, "There are no runs.", []string{"RUN", "STARTED", "STATUS", "COST", "SESSION", "PROMPT"},
+			func(r assistant.Report) []string {
+				return []string{r.ID, when(r.Created), string(r.Status), dollars(r.Cost), r.Session, terminal.Line(r.Prompt, 50)}
+			})
+	})
+	list.Flags().StringVarP(&filter.Session, "session", "s", "", "only the runs of the session of this `name`")
+	list.Flags().Uint16VarP(&limit, "limit", "n", 0, "only the newest `N`")
+
+	return group("runs", "See what ran, and what it cost",
+		list,
+		c.command("show RUN", "Show a run with its steps", c.showRun))
+}
+
+func (c *cli) showRun(ctx context.Context, a *assistant.Assistant, args []string) error {
+	r, err := a.Report(ctx, args[0])
+	if err != nil {
+		return err
+	}
+	items, err := a.Sessions.RunItems(ctx, r.Run)
+	if err != nil {
+		return err
+	}
+	return c.print(r, func(w io.Writer) {
+		u := r.Usage
+		facts := [][]string{
+			{"Run", r.ID}, {"Session", r.Session}, {"Status", string(r.Status)}, {"Started", when(r.Created)}, {"Workspace", r.Workspace},
+			{"Tokens", fmt.Sprintf("%d in, %d out, %d read from the cache, %d written to it", u.Input, u.Output, u.CacheRead, u.CacheWrite)},
+			{"Cost", dollars(r.Cost)},
+		}
+		if r.Error != "" {
+			facts = append(facts, []string{"Error", r.Error})
+		}
+		writeTable(w, facts)
+		if len(items) == 0 {
+			fmt.Fprintf(w, "\n%s\n", r.Prompt)
+		}
+		writeTranscript(w, items, false)
+	})
+}

@@ -1,0 +1,132 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/steward/steward"
+	"github.com/steward/steward/internal/assistant"
+	"github.com/steward/steward/internal/session"
+	"github.com/steward/steward/internal/terminal"
+)
+
+func (c *cli) sessionsCommand() *cobra.Command {
+	var limit uint16
+	search := c.command("search WORDS...", "Find the messages that hold all the words",
+		func(ctx context.Context, a *assistant.Assistant, args []string) error {
+			matches, err := a.Sessions.Search(ctx, strings.Join(args, " "), int(limit))
+			if err != nil {
+				return err
+			}
+			return printList(c, matches, "No message matches.", []string{"SESSION", "TIME", "FROM", "TEXT"},
+				func(m session.Match) []string { return []string{m.Session, when(m.Time), string(m.Role), m.Text} })
+		})
+	search.Flags().Uint16VarP(&limit, "limit", "n", 50, "show the newest `N`; 0 for all")
+
+	return group("sessions", "List, read and manage conversations",
+		c.command("list", "List the sessions, the latest first", c.listSessions),
+		c.command("show SESSION", "Show a conversation, with tool results shortened", c.showSession(false)),
+		search,
+		c.command("fork SESSION [NEW]", "Copy a session, to continue it another way", c.forkSession),
+		c.command("export SESSION", "Print a whole session as Markdown, or its log with --json", c.showSession(true)),
+		c.command("delete SESSION", "Delete a session and its runs, for good", c.deleteSession))
+}
+
+func (c *cli) listSessions(ctx context.Context, a *assistant.Assistant, _ []string) error {
+	sessions, err := a.Sessions.Sessions(ctx)
+	if err != nil {
+		return err
+	}
+	return printList(c, sessions, "There are no sessions yet.", []string{"SESSION", "UPDATED", "ITEMS", "TITLE"},
+		func(s session.Session) []string {
+			return []string{s.ID, when(s.Updated), strconv.Itoa(s.Items), s.Title}
+		})
+}
+
+func (c *cli) showSession(whole bool) action {
+	return func(ctx context.Context, a *assistant.Assistant, args []string) error {
+		s, err := a.Sessions.Session(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		items, err := a.Sessions.Items(ctx, s.ID)
+		if err != nil {
+			return err
+		}
+		return c.print(struct {
+			session.Session
+			Items []session.Item `json:"items"`
+		}{s, items}, func(w io.Writer) {
+			fmt.Fprintf(w, "# %s\n", s.Title)
+			writeTranscript(w, items, whole)
+		})
+	}
+}
+
+func (c *cli) forkSession(ctx context.Context, a *assistant.Assistant, args []string) error {
+	fork, err := a.Sessions.Fork(ctx, args[0], optional(args, 1))
+	if err != nil {
+		return err
+	}
+	return c.printLine(fork, "%s", fork.ID)
+}
+
+func (c *cli) deleteSession(ctx context.Context, a *assistant.Assistant, args []string) error {
+	s, err := a.Sessions.Session(ctx, args[0])
+	if err == nil {
+		err = a.Sessions.Delete(ctx, s.ID)
+	}
+	if err != nil {
+		return err
+	}
+	return c.printLine(s, "Deleted session %s.", s.ID)
+}
+
+func optional(args []string, i int) string {
+	if i < len(args) {
+		return args[i]
+	}
+	return ""
+}
+
+// writeTranscript writes a log's messages as Markdown.
+func writeTranscript(w io.Writer, items []session.Item, whole bool) {
+	tools := map[string]string{} // by call id
+	for _, item := range items {
+		m, ok := item.Message()
+		switch said := session.Said(m); {
+		case !ok:
+		case m.Notice != "":
+			fmt.Fprintf(w, "\n%s\n", said)
+		case m.Role == steward.RoleUser:
+			fmt.Fprintf(w, "\n## You, %s\n\n%s\n\n## Steward\n", when(item.Time), said)
+		case said != "":
+			fmt.Fprintf(w, "\n%s\n", said)
+		}
+		for _, part := range m.Parts {
+			if part.Call != nil {
+				tools[part.Call.ID] = part.Call.Name
+				writeStep(w, "→ "+part.Call.Name, string(part.Call.Args), whole)
+			} else if part.Result != nil {
+				writeStep(w, "← "+tools[part.Result.CallID], part.Result.Text, whole)
+			}
+		}
+	}
+}
+
+func writeStep(w io.Writer, heading, text string, whole bool) {
+	if !whole {
+		fmt.Fprintf(w, "\n%s %s\n", heading, terminal.Line(text, 120))
+		return
+	}
+	fence := "```"
+	for strings.Contains(text, fence) {
+		fence += "`"
+	}
+	fmt.Fprintf(w, "\n%s\n\n%s\n%s\n%s\n", heading, fence, strings.TrimRight(text, "\n"), fence)
+}

@@ -1,0 +1,82 @@
+// Package home finds a bot's folder, and reads its settings.
+package home
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/steward/steward/internal/base/userfile"
+)
+
+// A Home is the folder in which one bot keeps everything.
+type Home struct {
+	Bot     string
+	Dir     string
+	Secrets *Secrets
+
+	file map[string]string // from .env
+}
+
+var botName = regexp.MustCompile(`^[\pL\pN_][\pL\pN._-]{0,63}$`)
+
+// Open reads the settings of a bot's home, and makes the folder if it is new.
+// An empty bot means $STEWARD_BOT, or else "default".
+func Open(bot string) (*Home, error) {
+	h := &Home{Bot: cmp.Or(bot, os.Getenv("STEWARD_BOT"), "default"), Secrets: new(Secrets)}
+	if !botName.MatchString(h.Bot) {
+		return nil, &SettingError{Name: "the bot's name", Value: h.Bot, Want: "up to 64 letters, digits, dots, dashes and underscores"}
+	}
+	dir := cmp.Or(os.Getenv("STEWARD_HOME"), filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), "~/.config"), "steward", h.Bot))
+	var err error
+	if h.Dir, err = userfile.Abs(dir); err == nil {
+		err = makePrivate(h.Dir)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot use the bot's home: %w; set STEWARD_HOME to a folder of your own", err)
+	}
+	return h, h.load()
+}
+
+func makePrivate(dir string) error {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	info, err := os.Stat(dir)
+	if err != nil || info.Mode().Perm()&0o077 == 0 {
+		return err
+	}
+	if err := os.Chmod(dir, info.Mode()&^0o077); err != nil && !os.IsPermission(err) {
+		return err // a container's volume may belong to another user, which is no fault
+	}
+	return nil
+}
+
+// Path returns the path of a file in the home.
+func (h *Home) Path(name ...string) string {
+	return filepath.Join(append([]string{h.Dir}, name...)...)
+}
+
+// Edit replaces the text of a file in the home with what change makes of it.
+// Edits take turns, also across processes, so none is lost.
+func (h *Home) Edit(ctx context.Context, name string, change func(text string) (string, error)) error {
+	lock := flock.New(h.Path(".edit.lock"))
+	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
+		return fmt.Errorf("locking %s: %w", h.Path(name), err)
+	}
+	defer lock.Close()
+	text, err := userfile.Read(h.Path(name))
+	if err != nil {
+		return err
+	}
+	if text, err = change(text); err != nil {
+		return err
+	}
+	return userfile.Write(h.Path(name), []byte(text))
+}

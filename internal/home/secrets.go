@@ -1,0 +1,82 @@
+package home
+
+import (
+	"encoding/json"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Masked stands where a secret was.
+const Masked = "[secret]"
+
+// minSecret keeps values such as "true" and "none" from being masked
+// wherever they occur.
+const minSecret = 8
+
+// Secrets are the values that must not be shown, logged or sent to a model.
+type Secrets struct {
+	mu     sync.RWMutex
+	values []string // longest first, so that one inside another leaves no rest
+}
+
+// IsSecret says whether a variable, header or parameter of that name holds a secret.
+func IsSecret(name string) bool {
+	words := strings.FieldsFunc(strings.ToUpper(name), func(r rune) bool { return r == '_' || r == '-' || r == '.' })
+	if len(words) == 0 || slices.Contains([]string{"FILE", "PATH", "DIR", "URL", "NAME"}, words[len(words)-1]) {
+		return false
+	}
+	return slices.ContainsFunc(words, func(word string) bool {
+		return slices.Contains([]string{"PASS", "PAT", "AUTHORIZATION", "COOKIE"}, word) ||
+			slices.ContainsFunc([]string{"KEY", "TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASSPHRASE"},
+				func(suffix string) bool { return strings.HasSuffix(word, suffix) })
+	})
+}
+
+// Notice adds a variable's value if its name says that it is secret, and the
+// password and keys in it if it is a URL.
+func (s *Secrets) Notice(name, value string) {
+	if IsSecret(name) {
+		s.Add(value)
+		s.Add(strings.TrimPrefix(value, "Bearer "))
+	}
+	if !strings.Contains(value, "://") {
+		return
+	}
+	if u, err := url.Parse(value); err == nil {
+		password, _ := u.User.Password()
+		s.Add(password)
+		for name, values := range u.Query() {
+			if IsSecret(name) {
+				s.Add(values[0])
+			}
+		}
+	}
+}
+
+// Add adds a secret, also as it would be written in JSON and in a URL.
+func (s *Secrets) Add(value string) {
+	if value = strings.TrimSpace(value); len(value) < minSecret {
+		return
+	}
+	quoted, _ := json.Marshal(value) // a string always encodes
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, form := range []string{value, string(quoted[1 : len(quoted)-1]), url.QueryEscape(value)} {
+		if !slices.Contains(s.values, form) {
+			s.values = append(s.values, form)
+		}
+	}
+	slices.SortStableFunc(s.values, func(a, b string) int { return len(b) - len(a) })
+}
+
+// Mask returns text without the secrets.
+func (s *Secrets) Mask(text string) string {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	for _, value := range s.values {
+		text = strings.ReplaceAll(text, value, Masked)
+	}
+	return text
+}

@@ -1,0 +1,148 @@
+package home
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/parser"
+
+	"github.com/steward/steward/internal/base/userfile"
+)
+
+// A Table is a YAML file of named entries under one top-level key, as in
+// "servers: {desk: {...}}". Entries are decoded one by one, so that a bad one
+// hides none of the others.
+type Table struct {
+	Path    string
+	Entries []Entry
+
+	root    ast.Node
+	section *ast.MappingValueNode // nil if the file lacks the key
+}
+
+// An Entry is one named value of a [Table].
+type Entry struct {
+	Name string
+	Line int
+
+	table *Table
+	node  *ast.MappingValueNode
+}
+
+// ReadTable reads the entries under key in a file of the home.
+func (h *Home) ReadTable(name, key string) (*Table, error) {
+	text, err := userfile.Read(h.Path(name))
+	if err != nil {
+		return nil, err
+	}
+	return parseTable(h.Path(name), text, key)
+}
+
+func parseTable(path, text, key string) (*Table, error) {
+	t := &Table{Path: path}
+	file, err := parser.ParseBytes([]byte(text), 0)
+	if err != nil {
+		return nil, t.fault(1, err)
+	}
+	for _, doc := range file.Docs {
+		if doc.Body != nil && t.root == nil {
+			t.root = doc.Body
+		}
+	}
+	top, err := t.pairs(t.root, "the file")
+	if err != nil {
+		return nil, err
+	}
+	for _, pair := range top {
+		if pair.Key.GetToken().Value == key {
+			t.section = pair
+		}
+	}
+	if t.section == nil {
+		if len(top) > 0 {
+			return nil, userfile.Errorf(path, lineOf(top[0].Key), "the entries must stand under %q", key+":")
+		}
+		return t, nil
+	}
+	entries, err := t.pairs(t.section.Value, key)
+	for _, pair := range entries {
+		t.Entries = append(t.Entries, Entry{Name: pair.Key.GetToken().Value, Line: lineOf(pair.Key), table: t, node: pair})
+	}
+	return t, err
+}
+
+func (t *Table) pairs(node ast.Node, what string) ([]*ast.MappingValueNode, error) {
+	switch node := node.(type) {
+	case nil, *ast.NullNode:
+		return nil, nil
+	case *ast.MappingNode:
+		return node.Values, nil
+	}
+	return nil, userfile.Errorf(t.Path, lineOf(node), "%s must hold entries of the form \"name: value\"", what)
+}
+
+func lineOf(node ast.Node) int { return node.GetToken().Position.Line }
+
+func (t *Table) fault(line int, err error) error {
+	if located, ok := errors.AsType[yaml.Error](err); ok && located.GetToken() != nil {
+		// Its own text would quote the lines around, and they may hold secrets.
+		return userfile.Errorf(t.Path, located.GetToken().Position.Line, "%s", located.GetMessage())
+	}
+	return &userfile.Error{Path: t.Path, Line: line, Err: err}
+}
+
+// Decode stores the entry in the struct that into points to. A key that the
+// struct lacks is most likely misspelt, but may come from another program's
+// file, so it is returned as a warning and not as an error.
+func (e Entry) Decode(into any) (warning, err error) {
+	if warning = e.decode(into, yaml.DisallowUnknownField()); warning == nil {
+		return nil, nil
+	}
+	if err := e.decode(into); err != nil {
+		return nil, err
+	}
+	return warning, nil
+}
+
+func (e Entry) decode(into any, options ...yaml.DecodeOption) error {
+	decoder := yaml.NewDecoder(strings.NewReader(""), options...)
+	// An entry may refer to an anchor anywhere before it.
+	if err := decoder.DecodeFromNode(e.table.root, new(any)); err != nil {
+		return e.table.fault(e.Line, err)
+	}
+	if err := decoder.DecodeFromNode(e.node.Value, into); err != nil {
+		return e.table.fault(e.Line, err)
+	}
+	return nil
+}
+
+// Errorf reports a fault in the entry.
+func (e Entry) Errorf(format string, args ...any) error {
+	return userfile.Errorf(e.table.Path, e.Line, "%s: %w", e.Name, fmt.Errorf(format, args...))
+}
+
+// A Scalar is text in YAML, even if it looks like a number or a boolean: the
+// 007 in "PIN: 007" stays 007.
+type Scalar string
+
+// UnmarshalYAML implements [yaml.NodeUnmarshaler].
+func (s *Scalar) UnmarshalYAML(node ast.Node) error {
+	switch node := node.(type) {
+	case *ast.NullNode:
+		*s = ""
+	case *ast.AnchorNode:
+		return s.UnmarshalYAML(node.Value)
+	case *ast.TagNode:
+		return s.UnmarshalYAML(node.Value)
+	case *ast.LiteralNode:
+		*s = Scalar(node.Value.Value)
+	case ast.ScalarNode:
+		*s = Scalar(node.GetToken().Value)
+	default:
+		return &yaml.SyntaxError{Message: "expected a single value", Token: node.GetToken()}
+	}
+	return nil
+}

@@ -1,0 +1,138 @@
+package models
+
+import (
+	"cmp"
+	"math"
+	"regexp"
+	"strings"
+	"sync"
+
+	"charm.land/catwalk/pkg/catwalk"
+	"charm.land/catwalk/pkg/embedded"
+
+	"github.com/steward/steward"
+)
+
+const ownFactsFile = "models.yaml"
+
+// ownFacts is an entry of models.yaml. Prices are US dollars for a million tokens.
+type ownFacts struct {
+	Input         *float64 `yaml:"input"`
+	Output        *float64 `yaml:"output"`
+	CacheRead     *float64 `yaml:"cache_read"`
+	CacheWrite    *float64 `yaml:"cache_write"`
+	ContextWindow uint32   `yaml:"context_window"`
+	MaxTokens     uint32   `yaml:"max_tokens"`
+}
+
+func (m *Models) readOwnFacts() error {
+	table, err := m.home.ReadTable(ownFactsFile, "models")
+	if err != nil {
+		return err
+	}
+	m.own = map[string]ownFacts{}
+	for _, entry := range table.Entries {
+		var facts ownFacts
+		// A price that is misspelt and ignored would quietly defeat the budget.
+		if warning, err := entry.Decode(&facts); warning != nil || err != nil {
+			return cmp.Or(err, warning)
+		}
+		if (facts.Input == nil) != (facts.Output == nil) || facts.Input == nil && cmp.Or(facts.CacheRead, facts.CacheWrite) != nil {
+			return entry.Errorf("a price needs both input and output")
+		}
+		for _, price := range []*float64{facts.Input, facts.Output, facts.CacheRead, facts.CacheWrite} {
+			if price != nil && (*price < 0 || math.IsNaN(*price) || math.IsInf(*price, 0)) {
+				return entry.Errorf("a price must be 0 or more")
+			}
+		}
+		m.own[entry.Name] = facts
+	}
+	return nil
+}
+
+func (m *Models) ownFactsOf(spec Spec) ownFacts {
+	if facts, ok := m.own[spec.Label()]; ok {
+		return facts
+	}
+	return m.own[spec.Name]
+}
+
+// Parsing the list takes longer than a whole question, so it waits until needed.
+var catalogue = sync.OnceValue(embedded.GetAll)
+
+var dateSuffix = regexp.MustCompile(`[-@](\d{8}|\d{4}-\d\d-\d\d|latest)$`)
+
+// listed finds a model in the embedded list. If it is not there under its very
+// name, an alias and its dated snapshots stand for each other.
+func listed(spec Spec) (model catwalk.Model, ok bool) {
+	p := providerNamed(spec.Provider)
+	if p == nil || p.Local() {
+		return model, false
+	}
+	for _, provider := range catalogue() {
+		if string(provider.ID) != p.catalogue {
+			continue
+		}
+		undated := dateSuffix.ReplaceAllString(spec.Name, "")
+		for _, candidate := range provider.Models {
+			if candidate.ID == spec.Name {
+				return candidate, true
+			}
+			if !ok && strings.HasPrefix(candidate.ID, undated) && dateSuffix.ReplaceAllString(candidate.ID, "") == undated {
+				model, ok = candidate, true
+			}
+		}
+	}
+	return model, ok
+}
+
+type price struct{ input, output, cacheRead, cacheWrite float64 }
+
+func (m *Models) priceOf(spec Spec) (price, bool) {
+	if own := m.ownFactsOf(spec); own.Input != nil {
+		return price{*own.Input, *own.Output, *cmp.Or(own.CacheRead, own.Input), *cmp.Or(own.CacheWrite, own.Input)}, true
+	}
+	if p := providerNamed(spec.Provider); p != nil && p.Local() {
+		return price{}, true
+	}
+	model, ok := listed(spec)
+	// The list's two cache prices do not mean the same for every provider, but
+	// a read is always cheaper than plain input, and a write never is.
+	p := price{model.CostPer1MIn, model.CostPer1MOut, model.CostPer1MIn, max(model.CostPer1MIn, model.CostPer1MInCached)}
+	for _, cached := range []float64{model.CostPer1MInCached, model.CostPer1MOutCached} {
+		if cached > 0 {
+			p.cacheRead = min(p.cacheRead, cached)
+		}
+	}
+	return p, ok
+}
+
+// Cost returns what tokens of the model with that label cost, in US dollars.
+func (m *Models) Cost(label string, tokens steward.Usage) (usd float64, known bool) {
+	provider, name, _ := strings.Cut(label, "/")
+	p, known := m.priceOf(Spec{Provider: provider, Name: name})
+	return (p.input*float64(tokens.Input) + p.output*float64(tokens.Output) +
+		p.cacheRead*float64(tokens.CacheRead) + p.cacheWrite*float64(tokens.CacheWrite)) / 1e6, known
+}
+
+// Window returns how many tokens a model can hold, or 0 if that is not known.
+func (m *Models) Window(spec Spec) (int, error) {
+	if own := m.ownFactsOf(spec).ContextWindow; own > 0 {
+		return int(own), nil
+	}
+	if model, ok := listed(spec); ok {
+		return int(model.ContextWindow), nil
+	}
+	return contextWindow.Get(m.home)
+}
+
+// maxTokens returns the limit on a reply, or 0 for the provider's default.
+func (m *Models) maxTokens(spec Spec, ifUnknown int) int {
+	if own := m.ownFactsOf(spec).MaxTokens; own > 0 || ifUnknown == 0 {
+		return int(own)
+	}
+	if _, ok := listed(spec); ok {
+		return 0
+	}
+	return ifUnknown
+}

@@ -1,0 +1,197 @@
+// Package servers runs the MCP servers that the user has configured.
+package servers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/steward/steward/internal/base/userfile"
+	"github.com/steward/steward/internal/home"
+	"github.com/steward/steward/mcp"
+)
+
+// File is the servers' configuration, in the home.
+const File = "mcp_servers.yaml"
+
+const section = "servers"
+
+var (
+	startTimeout = home.Setting[time.Duration]{
+		Name: "STEWARD_MCP_START_TIMEOUT", Default: "120", Kind: home.Seconds, Help: "Seconds for an MCP server to start",
+	}
+	callTimeout = home.Setting[time.Duration]{
+		Name: "STEWARD_MCP_CALL_TIMEOUT", Default: "120", Kind: home.Seconds, Help: "Seconds for a call of an MCP tool",
+	}
+)
+
+// Settings describes this package's settings.
+func Settings() []home.Info { return []home.Info{startTimeout.Info(), callTimeout.Info()} }
+
+// A Config is one entry of the file, as it is written.
+type Config struct {
+	Command       home.Scalar            `yaml:"command,omitempty"`
+	Args          []home.Scalar          `yaml:"args,omitempty"`
+	Env           map[string]home.Scalar `yaml:"env,omitempty"`
+	Dir           home.Scalar            `yaml:"cwd,omitempty"`
+	URL           home.Scalar            `yaml:"url,omitempty"`
+	Headers       map[string]home.Scalar `yaml:"headers,omitempty"`
+	Transport     home.Scalar            `yaml:"transport,omitempty"`
+	Enabled       home.Scalar            `yaml:"enabled,omitempty"`
+	ReadOnlyTools []home.Scalar          `yaml:"readonly_tools,omitempty"`
+	Pagination    any                    `yaml:"pagination,omitempty"` // accepted, and not used
+}
+
+// An Entry is a configured server.
+type Entry struct {
+	Name string
+	Config
+	Err error // what is wrong with it, if anything
+}
+
+// On says whether the server is to be used.
+func (c Config) On() bool {
+	on, stated := home.Switch.Parse(string(c.Enabled))
+	return on || !stated
+}
+
+// Load reads the file. A bad entry is returned with its error, and hides no other.
+func Load(h *home.Home, log *slog.Logger) ([]Entry, error) {
+	table, err := h.ReadTable(File, section)
+	if err != nil {
+		return nil, err
+	}
+	var entries []Entry
+	for _, written := range table.Entries {
+		entry := Entry{Name: written.Name}
+		warning, err := written.Decode(&entry.Config)
+		if warning != nil {
+			log.Warn("a setting of MCP server "+entry.Name+" is ignored", "error", warning)
+		}
+		if err == nil {
+			if err = entry.Check(); err != nil {
+				err = written.Errorf("%w", err)
+			}
+		}
+		entry.Err = err
+		entry.noticeSecrets(h)
+		entries = append(entries, entry)
+	}
+	return entries, nil
+}
+
+var transports = map[string]mcp.Transport{
+	"": "", "stdio": mcp.Stdio, "sse": mcp.SSE, "http": mcp.StreamableHTTP, "streamablehttp": mcp.StreamableHTTP,
+}
+
+func (c Config) transport() (mcp.Transport, bool) {
+	t, ok := transports[strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(string(c.Transport)))]
+	return t, ok
+}
+
+// Check looks for settings that contradict each other.
+func (c Config) Check() error {
+	transport, known := c.transport()
+	_, isSwitch := home.Switch.Parse(string(c.Enabled))
+	switch {
+	case (c.Command == "") == (c.URL == ""):
+		return errors.New("a server needs either a command or a url")
+	case !known:
+		return fmt.Errorf("the transport %q must be stdio, streamablehttp or sse", c.Transport)
+	case transport != "" && (transport == mcp.Stdio) != (c.Command != ""):
+		return errors.New("stdio goes with a command, and the other transports with a url")
+	case c.Enabled != "" && !isSwitch:
+		return fmt.Errorf("enabled is %q, but must be true or false", c.Enabled)
+	}
+	return nil
+}
+
+func (c Config) noticeSecrets(h *home.Home) {
+	h.Secrets.Notice("url", expand(h, c.URL))
+	for _, values := range []map[string]home.Scalar{c.Env, c.Headers} {
+		for name, value := range values {
+			h.Secrets.Notice(name, expand(h, value))
+		}
+	}
+	for i, arg := range c.Args {
+		name, value, joined := strings.Cut(string(arg), "=")
+		if !joined && i+1 < len(c.Args) && strings.HasPrefix(name, "-") {
+			value = string(c.Args[i+1])
+		}
+		h.Secrets.Notice(name, value)
+		h.Secrets.Notice("url", string(arg))
+	}
+}
+
+var reference = regexp.MustCompile(`\$(?:(\w+)|\{(\w+)(:-[^}]*)?\})`)
+
+// expand replaces $X, ${X} and ${X:-default}. One that is not set stays as written.
+func expand(h *home.Home, text home.Scalar) string {
+	return reference.ReplaceAllStringFunc(string(text), func(written string) string {
+		parts := reference.FindStringSubmatch(written)
+		if value := h.Getenv(parts[1] + parts[2]); value != "" {
+			return value
+		}
+		if fallback, ok := strings.CutPrefix(parts[3], ":-"); ok {
+			return fallback
+		}
+		return written
+	})
+}
+
+// server returns what the client needs to reach the entry's server.
+func (e Entry) server(h *home.Home) (mcp.Server, error) {
+	r := &home.Reader{Home: h}
+	s := mcp.Server{
+		Name: e.Name, Command: string(e.Command), Dir: string(e.Dir), URL: expand(h, e.URL),
+		Env: map[string]string{}, Header: http.Header{},
+		StartTimeout: startTimeout.From(r), CallTimeout: callTimeout.From(r),
+	}
+	s.Transport, _ = e.transport()
+	for _, arg := range e.Args {
+		expanded, err := userfile.ExpandHome(string(arg))
+		if err != nil {
+			return s, err
+		}
+		s.Args = append(s.Args, expanded)
+	}
+	for name, value := range e.Env {
+		s.Env[name] = expand(h, value)
+	}
+	for name, value := range e.Headers {
+		s.Header.Set(name, expand(h, value))
+	}
+	for _, pattern := range e.ReadOnlyTools {
+		s.ReadOnlyTools = append(s.ReadOnlyTools, string(pattern))
+	}
+	return s, r.Err
+}
+
+var serverName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,31}$`)
+
+// Add writes a new entry to the file.
+func Add(ctx context.Context, h *home.Home, name string, c Config) error {
+	if !serverName.MatchString(name) {
+		return &home.SettingError{Name: "the server's name", Value: name, Want: "up to 32 letters, digits, dashes and underscores"}
+	}
+	c.noticeSecrets(h)
+	err := h.AddEntry(ctx, File, section, name, c)
+	if errors.Is(err, home.ErrEntryExists) {
+		return fmt.Errorf("there is already a server %q; remove it first, or choose another name", name)
+	}
+	return err
+}
+
+// Remove takes an entry out of the file.
+func Remove(ctx context.Context, h *home.Home, name string) error {
+	err := h.RemoveEntry(ctx, File, section, name)
+	if errors.Is(err, home.ErrNoEntry) {
+		return fmt.Errorf("there is no server %q; see steward mcp list", name)
+	}
+	return err
+}

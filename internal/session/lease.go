@@ -1,0 +1,204 @@
+package session
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/steward/steward"
+	"github.com/steward/steward/internal/store"
+)
+
+const (
+	leaseTerm  = 30 * time.Second
+	renewEvery = leaseTerm / 3
+	watchEvery = 200 * time.Millisecond
+)
+
+// Why a lease's holder must stop.
+var (
+	ErrLeaseLost = errors.New("another process has taken over the run")
+	ErrCancelled = errors.New("the run was cancelled")
+)
+
+// A Lease is the right to drive one run and write to its session. It is the
+// run's [steward.History], and every append checks that it is still held.
+//
+// The holder also locks a file. The kernel frees that lock when the process
+// dies, so on this machine death is noticed at once, and a laptop's sleep is not
+// mistaken for it. Where the file cannot be seen, the lease expires instead.
+type Lease struct {
+	Run Run
+
+	store  *Store
+	holder string
+	alive  *flock.Flock
+}
+
+func expiry() store.Time { return store.Time{Time: time.Now().Add(leaseTerm)} }
+
+// lease makes a new holder, and lets take give it a run.
+func (s *Store) lease(ctx context.Context, take func(tx *sql.Tx, holder string) (Run, error)) (*Lease, error) {
+	l := &Lease{store: s, holder: store.NewID()}
+	l.alive = flock.New(filepath.Join(s.Locks, l.holder))
+	if err := os.MkdirAll(s.Locks, 0o700); err != nil {
+		return nil, store.Explain(err)
+	}
+	if err := l.alive.Lock(); err != nil {
+		return nil, store.Explain(err)
+	}
+	err := s.DB.Write(ctx, func(tx *sql.Tx) (err error) {
+		l.Run, err = take(tx, l.holder)
+		return err
+	})
+	if err != nil {
+		return nil, errors.Join(err, os.Remove(l.alive.Path()), l.alive.Close())
+	}
+	return l, nil
+}
+
+// Release gives up the lease, and leaves the run with a status and the text of
+// its error. Call it in every case, and only once.
+func (l *Lease) Release(ctx context.Context, status Status, failure string) error {
+	defer l.alive.Close()
+	// A cancellation that came too late to stop a finished run is void.
+	n, err := l.store.DB.Exec(context.WithoutCancel(ctx), `
+		UPDATE runs SET holder = NULL, expires_at = NULL, updated_at = $5,
+			status = CASE WHEN cancelling AND $3 <> 'done' THEN 'cancelled' ELSE $3 END,
+			error  = CASE WHEN cancelling AND $3 <> 'done' THEN error ELSE $4 END
+		WHERE id = $1 AND holder = $2`, l.Run.ID, l.holder, status, failure, store.Now())
+	if err != nil {
+		return err // the unlocked file stays, and tells Recover that we are gone
+	}
+	if n == 0 {
+		return ErrLeaseLost
+	}
+	return removeLock(l.alive.Path())
+}
+
+func removeLock(path string) error {
+	if err := os.Remove(path); !os.IsNotExist(err) {
+		return err
+	}
+	return nil
+}
+
+// Keep renews the lease until stop is called. The context that it returns ends
+// with [ErrCancelled] or [ErrLeaseLost] when the holder must give up.
+func (l *Lease) Keep(ctx context.Context) (_ context.Context, stop func()) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		renewed, tick := time.Now(), time.Tick(watchEvery)
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case <-tick:
+			}
+			err := l.check(ctx, l.store.DB)
+			if err == nil && time.Since(renewed) >= renewEvery {
+				renewed = time.Now()
+				_, err = l.store.DB.Exec(ctx, `UPDATE runs SET expires_at = $3 WHERE id = $1 AND holder = $2`, l.Run.ID, l.holder, expiry())
+			}
+			if err != nil {
+				cancel(err)
+			}
+		}
+	}()
+	return ctx, func() { cancel(nil); <-done }
+}
+
+func (l *Lease) check(ctx context.Context, q store.Querier) error {
+	cancelling, err := store.First(ctx, q, store.Column[bool], `SELECT cancelling FROM runs WHERE id = $1 AND holder = $2`, l.Run.ID, l.holder)
+	switch {
+	case errors.Is(err, sql.ErrNoRows):
+		return ErrLeaseLost
+	case cancelling:
+		return ErrCancelled
+	}
+	return err
+}
+
+// Load implements [steward.History].
+func (l *Lease) Load(ctx context.Context, _ string) ([]steward.Message, error) {
+	var messages []steward.Message
+	for item, err := range store.Each(ctx, l.store.DB, (*Item).fields,
+		selectItems+`WHERE session_id = $1 AND kind = $2 ORDER BY seq`, l.Run.Session, KindMessage) {
+		if err != nil {
+			return nil, err
+		}
+		if m, ok := item.Message(); ok {
+			messages = append(messages, m)
+		} else {
+			l.store.Log.WarnContext(ctx, "a damaged message was left out", "session", item.Session, "seq", item.Seq)
+		}
+	}
+	return messages, nil
+}
+
+// Append implements [steward.History].
+func (l *Lease) Append(ctx context.Context, _ string, m steward.Message) error {
+	var answer *string
+	if m.Role == steward.RoleAssistant {
+		answer = new(m.Text())
+	}
+	return l.store.DB.Write(ctx, func(tx *sql.Tx) error { return l.append(ctx, tx, KindMessage, m, answer) })
+}
+
+// Note logs an item that the model does not see.
+func (l *Lease) Note(ctx context.Context, kind string, body any) error {
+	return l.store.DB.Write(ctx, func(tx *sql.Tx) error { return l.append(ctx, tx, kind, body, nil) })
+}
+
+func (l *Lease) append(ctx context.Context, tx *sql.Tx, kind string, body any, answer *string) error {
+	n, err := store.Exec(ctx, tx, `
+		UPDATE runs SET updated_at = $3, answer = coalesce($4, answer) WHERE id = $1 AND holder = $2 AND status = 'running'`,
+		l.Run.ID, l.holder, store.Now(), answer)
+	if err != nil {
+		return err
+	}
+	if n == 0 {
+		return ErrLeaseLost
+	}
+	return insertItem(ctx, tx, l.Run.Session, l.Run.ID, kind, body)
+}
+
+// Journal wraps a tool so that a "started" mark is logged before it runs. If
+// that fails, or the run has been cancelled, the tool does not run and the run stops.
+func (l *Lease) Journal(tool steward.Tool) steward.Tool {
+	inner := tool
+	tool.Run = func(ctx context.Context, args json.RawMessage) (steward.Result, error) {
+		mark := started{CallID: steward.CallID(ctx), Effect: inner.EffectOf(args)}
+		write := l.store.DB.WriteDurably
+		if mark.Effect == steward.EffectRead {
+			write = l.store.DB.Write // a read may be repeated, so its mark need not outlast a power cut
+		}
+		if err := write(ctx, func(tx *sql.Tx) error {
+			if err := l.check(ctx, tx); err != nil {
+				return err
+			}
+			return l.append(ctx, tx, KindStarted, mark, nil)
+		}); err != nil {
+			return steward.Result{}, Halt(fmt.Errorf("%s was not run: %w", inner.Name, err))
+		}
+		return inner.Run(ctx, args)
+	}
+	return tool
+}
+
+// Halt returns the error with which a tool stops the run because of err,
+// instead of telling the model.
+func Halt(err error) error { return haltError{err} }
+
+type haltError struct{ error }
+
+func (e haltError) Unwrap() []error { return []error{e.error, steward.ErrSuspended} }

@@ -1,0 +1,40 @@
+-- +goose Up
+CREATE TABLE sessions (
+    id         TEXT PRIMARY KEY, -- any name
+    title      TEXT NOT NULL,
+    created_at TEXT NOT NULL
+);
+
+CREATE TABLE runs (
+    id          TEXT PRIMARY KEY,
+    session_id  TEXT NOT NULL REFERENCES sessions (id) ON DELETE CASCADE,
+    parent_id   TEXT NOT NULL,  -- '' unless another run started this one
+    kind        TEXT NOT NULL,
+    status      TEXT NOT NULL,
+    prompt      TEXT NOT NULL,
+    options     TEXT NOT NULL,  -- JSON
+    input       TEXT,           -- the message as JSON, until its turn comes and it moves to the log
+    answer      TEXT NOT NULL DEFAULT '',
+    error       TEXT NOT NULL DEFAULT '',
+    holder      TEXT,           -- the lease
+    expires_at  TEXT,
+    cancelling  BOOLEAN NOT NULL DEFAULT FALSE,
+    created_at  TEXT NOT NULL,
+    updated_at  TEXT NOT NULL
+);
+CREATE INDEX runs_by_session ON runs (session_id, created_at);
+CREATE INDEX runs_by_parent ON runs (parent_id, created_at);
+CREATE INDEX runs_held ON runs (holder) WHERE holder IS NOT NULL;
+CREATE INDEX runs_waiting ON runs (created_at) WHERE status = 'waiting';
+CREATE UNIQUE INDEX runs_one_writer ON runs (session_id) WHERE status = 'running';
+
+CREATE TABLE session_items (
+    session_id TEXT NOT NULL REFERENCES sessions (id) ON DELETE CASCADE,
+    seq        BIGINT NOT NULL,
+    run_id     TEXT NOT NULL, -- in a fork, a run of another session, which may be gone
+    kind       TEXT NOT NULL,
+    created_at TEXT NOT NULL,
+    body       TEXT NOT NULL, -- JSON
+    PRIMARY KEY (session_id, seq)
+);
+CREATE INDEX session_items_by_run ON session_items (session_id, run_id, seq);

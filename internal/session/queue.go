@@ -1,0 +1,158 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/steward/steward"
+	"github.com/steward/steward/internal/store"
+)
+
+const queuePoll = 50 * time.Millisecond
+
+// Submit stores a message as a new, queued run, so that from here on nothing
+// of it can be lost. Of run it takes the session (a new one if that is empty),
+// the parent, the kind, the prompt and the options.
+func (s *Store) Submit(ctx context.Context, run Run, input steward.Message) (*Lease, error) {
+	run.ID, run.Session = store.NewID(), cmp.Or(run.Session, store.NewID())
+	run.Status, run.Created = Queued, store.Now()
+	return s.lease(ctx, func(tx *sql.Tx, holder string) (Run, error) {
+		if _, err := create(ctx, tx, run.Session, run.Prompt); err != nil {
+			return run, err
+		}
+		_, err := tx.ExecContext(ctx, `
+			INSERT INTO runs (id, session_id, parent_id, kind, status, prompt, options, input, holder, expires_at, created_at, updated_at)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $11)`,
+			run.ID, run.Session, run.Parent, run.Kind, run.Status, run.Prompt, store.JSON(run.Options), store.JSON(input),
+			holder, expiry(), run.Created)
+		return run, err
+	})
+}
+
+// Claim takes over a run that is waiting, sleeping, interrupted or failed.
+// Calls that it had started, other than reads, get "outcome unknown" as their
+// result, so that no effect is repeated.
+func (s *Store) Claim(ctx context.Context, id string) (*Lease, error) {
+	if err := s.Recover(ctx); err != nil {
+		return nil, err
+	}
+	return s.lease(ctx, func(tx *sql.Tx, holder string) (Run, error) {
+		run, err := runIn(ctx, tx, id)
+		if err != nil {
+			return run, err
+		}
+		if run.Status, err = claimable(ctx, tx, run); err != nil {
+			return run, fmt.Errorf("run %s cannot go on: %w", id, err)
+		}
+		if _, err := tx.ExecContext(ctx, `UPDATE runs SET status = $2, holder = $3, expires_at = $4, error = '', cancelling = FALSE WHERE id = $1`,
+			id, run.Status, holder, expiry()); err != nil {
+			return run, err
+		}
+		return run, closeCalls(ctx, tx, run.Session, id, false)
+	})
+}
+
+// claimable returns the status in which a run goes on.
+func claimable(ctx context.Context, tx *sql.Tx, run Run) (Status, error) {
+	switch run.Status {
+	case Queued, Running:
+		return "", fmt.Errorf("it is %s in another process", run.Status)
+	case Done, Cancelled:
+		return "", fmt.Errorf("it is %s; continue its session with steward ask --session %q", run.Status, run.Session)
+	case Waiting, Sleeping, Interrupted, Failed:
+	}
+	begun, err := store.First(ctx, tx, store.Column[bool], `SELECT input IS NULL FROM runs WHERE id = $1`, run.ID)
+	if err != nil || !begun {
+		return Queued, err
+	}
+	last, err := lastWriter(ctx, tx, run.Session)
+	if err == nil && last != run.ID {
+		err = fmt.Errorf("session %q has moved on to a newer message", run.Session)
+	}
+	return Running, err
+}
+
+// lastWriter returns the run that wrote a session's last item, or "".
+func lastWriter(ctx context.Context, tx *sql.Tx, session string) (string, error) {
+	run, err := store.First(ctx, tx, store.Column[string],
+		`SELECT run_id FROM session_items WHERE session_id = $1 ORDER BY seq DESC LIMIT 1`, session)
+	if errors.Is(err, sql.ErrNoRows) {
+		return "", nil
+	}
+	return run, err
+}
+
+// Begin waits until the runs ahead in the session have stopped, and calls
+// queued once if there are any. It then moves the run's message to the log,
+// which cancels a run that was left unfinished there.
+func (l *Lease) Begin(ctx context.Context, queued func(behind string)) error {
+	for told := false; l.Run.Status == Queued; told = true {
+		if err := l.store.Recover(ctx); err != nil {
+			return err
+		}
+		ahead, err := l.tryBegin(ctx)
+		if err != nil || ahead == "" {
+			return err
+		}
+		if !told {
+			queued(ahead)
+		}
+		select {
+		case <-time.After(queuePoll):
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+	return nil
+}
+
+func (l *Lease) tryBegin(ctx context.Context) (ahead string, err error) {
+	run := l.Run
+	err = l.store.DB.Write(ctx, func(tx *sql.Tx) error {
+		ahead, err = store.First(ctx, tx, store.Column[string], `
+			SELECT id FROM runs WHERE holder IS NOT NULL AND session_id = $1
+			AND (status = 'running' OR (created_at, id) < ($2, $3)) ORDER BY status DESC`, run.Session, run.Created, run.ID)
+		if !errors.Is(err, sql.ErrNoRows) {
+			return err
+		}
+		if err := supersede(ctx, tx, run); err != nil {
+			return err
+		}
+		input, err := store.First(ctx, tx, store.Column[[]byte], `SELECT input FROM runs WHERE id = $1 AND holder = $2`, run.ID, l.holder)
+		if errors.Is(err, sql.ErrNoRows) {
+			return ErrLeaseLost
+		} else if err != nil {
+			return err
+		}
+		if _, err := tx.ExecContext(ctx, `UPDATE runs SET status = 'running', input = NULL WHERE id = $1`, run.ID); err != nil {
+			return err
+		}
+		return insertItem(ctx, tx, run.Session, run.ID, KindMessage, json.RawMessage(input))
+	})
+	if err == nil && ahead == "" {
+		l.Run.Status = Running
+	}
+	return ahead, err
+}
+
+// supersede closes what the session's last run left open.
+func supersede(ctx context.Context, tx *sql.Tx, by Run) error {
+	last, err := lastWriter(ctx, tx, by.Session)
+	if err != nil || last == "" {
+		return err
+	}
+	if err := closeCalls(ctx, tx, by.Session, last, true); err != nil {
+		return err
+	}
+	// In a fork, the last writer is a run of the original, which must be spared.
+	own, err := store.First(ctx, tx, store.Column[int], `SELECT count(*) FROM runs WHERE id = $1 AND session_id = $2`, last, by.Session)
+	if err != nil || own == 0 {
+		return err
+	}
+	return cancelFamily(ctx, tx, last, "a newer message took its place (run "+by.ID+")")
+}

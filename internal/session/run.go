@@ -1,0 +1,124 @@
+package session
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/steward/steward/internal/store"
+)
+
+// A Status is the state of a run.
+type Status string
+
+// The statuses.
+const (
+	Queued      Status = "queued"      // behind another run of its session
+	Running     Status = "running"     // a live process holds its lease
+	Waiting     Status = "waiting"     // for a person
+	Sleeping    Status = "sleeping"    // until a time
+	Interrupted Status = "interrupted" // its process was stopped or died
+	Done        Status = "done"
+	Failed      Status = "failed"
+	Cancelled   Status = "cancelled"
+)
+
+// A Run is one piece of work in a session.
+type Run struct {
+	ID      string     `json:"run"`
+	Session string     `json:"session"`
+	Parent  string     `json:"parent,omitempty"`
+	Kind    string     `json:"kind"`
+	Status  Status     `json:"status"`
+	Prompt  string     `json:"prompt"`
+	Answer  string     `json:"answer"` // the last reply
+	Error   string     `json:"error"`
+	Created store.Time `json:"created"`
+	Updated store.Time `json:"updated"`
+	Options
+}
+
+// Options are what a run was started with, and keeps when it is resumed from
+// another folder or shell.
+type Options struct {
+	Workspace string `json:"workspace"`
+	Model     string `json:"model,omitempty"` // only if one was chosen for this run
+}
+
+const selectRuns = `SELECT id, session_id, parent_id, kind, status, prompt, answer, error, created_at, updated_at, options FROM runs `
+
+func (r *Run) fields() []any {
+	return []any{
+		&r.ID, &r.Session, &r.Parent, &r.Kind, &r.Status, &r.Prompt, &r.Answer, &r.Error, &r.Created, &r.Updated,
+		store.JSON(&r.Options),
+	}
+}
+
+// Run returns one run.
+func (s *Store) Run(ctx context.Context, id string) (Run, error) {
+	if err := s.Recover(ctx); err != nil {
+		return Run{}, err
+	}
+	return runIn(ctx, s.DB, id)
+}
+
+func runIn(ctx context.Context, q store.Querier, id string) (Run, error) {
+	run, err := store.First(ctx, q, (*Run).fields, selectRuns+`WHERE id = $1`, id)
+	if errors.Is(err, sql.ErrNoRows) {
+		err = fmt.Errorf("run %q: %w; see steward runs list", id, ErrNotFound)
+	}
+	return run, err
+}
+
+// A Filter chooses runs. A field that is zero admits all.
+type Filter struct {
+	Session string
+	Status  Status
+	Limit   int
+}
+
+// Runs lists the runs that are nobody's child, newest first.
+func (s *Store) Runs(ctx context.Context, f Filter) ([]Run, error) {
+	if err := s.Recover(ctx); err != nil {
+		return nil, err
+	}
+	if f.Limit == 0 {
+		f.Limit = math.MaxInt32
+	}
+	return store.All(ctx, s.DB, (*Run).fields, selectRuns+`
+		WHERE parent_id = '' AND $1 IN ('', session_id) AND $2 IN ('', status) ORDER BY created_at DESC LIMIT $3`,
+		f.Session, f.Status, f.Limit)
+}
+
+// Family returns the ids of a run and of all its descendants.
+func (s *Store) Family(ctx context.Context, id string) ([]string, error) {
+	return family(ctx, s.DB, id)
+}
+
+func family(ctx context.Context, q store.Querier, id string) ([]string, error) {
+	return store.All(ctx, q, store.Column[string], `
+		WITH RECURSIVE family (id) AS (
+			SELECT id FROM runs WHERE id = $1
+			UNION SELECT runs.id FROM runs JOIN family ON runs.parent_id = family.id
+		) SELECT id FROM family`, id)
+}
+
+// cancelFamily cancels what is unfinished of a run and its descendants. A run
+// that has a holder is only flagged, since the holder alone may write to its log.
+func cancelFamily(ctx context.Context, tx *sql.Tx, id, why string) error {
+	ids, err := family(ctx, tx, id)
+	if err != nil {
+		return err
+	}
+	for _, id := range ids {
+		if _, err := tx.ExecContext(ctx, `
+			UPDATE runs SET cancelling = TRUE, error = $2, updated_at = $3,
+				status = CASE WHEN holder IS NULL THEN 'cancelled' ELSE status END
+			WHERE id = $1 AND status NOT IN ('done', 'failed', 'cancelled')`, id, why, store.Now()); err != nil {
+			return err
+		}
+	}
+	return nil
+}

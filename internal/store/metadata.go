@@ -1,0 +1,24 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+)
+
+// Metadata returns a small value that belongs to no table, or "".
+func (db *DB) Metadata(ctx context.Context, key string) (string, error) {
+	value, err := First(ctx, db, Column[string], `SELECT value FROM metadata WHERE key = $1`, key)
+	if errors.Is(err, sql.ErrNoRows) {
+		return "", nil
+	}
+	return value, err
+}
+
+// SetMetadata stores a value for [DB.Metadata].
+func (db *DB) SetMetadata(ctx context.Context, key, value string) error {
+	_, err := db.Exec(ctx, `
+		INSERT INTO metadata (key, value, updated_at) VALUES ($1, $2, $3)
+		ON CONFLICT (key) DO UPDATE SET value = excluded.value, updated_at = excluded.updated_at`, key, value, Now())
+	return err
+}

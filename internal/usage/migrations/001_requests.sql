@@ -1,0 +1,16 @@
+-- +goose Up
+-- Tokens are stored and prices are not, so that a corrected price corrects the past.
+-- Rows outlive their runs: deleting a session does not refund it.
+CREATE TABLE usage_requests (
+    run_id      TEXT NOT NULL,   -- '' outside a run
+    created_at  TEXT NOT NULL,
+    purpose     TEXT NOT NULL,   -- the kind of run, or the chore
+    action      TEXT NOT NULL,   -- that fired the run, or ''
+    model       TEXT NOT NULL,
+    input       BIGINT NOT NULL,
+    output      BIGINT NOT NULL,
+    cache_read  BIGINT NOT NULL,
+    cache_write BIGINT NOT NULL
+);
+CREATE INDEX usage_requests_by_run ON usage_requests (run_id);
+CREATE INDEX usage_requests_by_time ON usage_requests (created_at);
