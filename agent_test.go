@@ -100,7 +100,8 @@ func TestBreakAtAnyEventCancelsTheRunAndLeaksNothing(t *testing.T) {
 			model := script(say("a b").AndCall("slow", "").AndCall("quick", ""), say("next"))
 			agent := &steward.Agent{Model: model, Tools: []steward.Tool{slow, counter("quick").ReadOnly()}}
 			start, seen := time.Now(), 0
-			for range agent.Conversation("c").Stream(t.Context(), "go") {
+			for _, err := range agent.Conversation("c").Stream(t.Context(), "go") {
+				equal(t, err, nil)
 				if seen++; seen > stopAt {
 					break
 				}

@@ -93,9 +93,9 @@ func TestNeighbouringReadsOverlapAndOtherCallsKeepTheirOrder(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		start := time.Now()
 		nap := func(name string) steward.Tool {
-			return steward.Func(name, "", func(_ context.Context, in struct{ S time.Duration }) (string, error) {
+			return steward.Func(name, "", func(_ context.Context, in struct{ S int }) (string, error) {
 				began := time.Since(start)
-				time.Sleep(in.S * time.Second)
+				time.Sleep(time.Duration(in.S) * time.Second)
 				return began.String(), nil
 			})
 		}

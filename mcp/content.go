@@ -14,7 +14,7 @@ import (
 )
 
 // What model APIs accept. Any other image would fail the whole request.
-const maxImage = 5 << 20
+const maxImage = 3_750_000
 
 var imageTypes = []string{"image/png", "image/jpeg", "image/gif", "image/webp"}
 
@@ -126,7 +126,7 @@ func binaryPart(what, declaredType, encoded string) steward.Part {
 	case !slices.Contains(imageTypes, actual):
 		return note("left out: "+what, declaredType, size, "in a format that cannot be shown")
 	case len(data) > maxImage:
-		return note("left out: an image", actual, size, fmt.Sprintf("over the limit of %d MB", maxImage>>20))
+		return note("left out: an image", actual, size, fmt.Sprintf("over the limit of %.2f MB", maxImage/1e6))
 	default:
 		return steward.ImagePart(actual, data)
 	}

@@ -41,7 +41,7 @@ func TestResults(t *testing.T) {
 		"mislabelled":    {result: image("image/jpg", b64(png)), images: picture},
 		"data URL":       {result: image("", "data:image/png;base64,"+b64(png)), images: picture},
 		"SVG":            {result: image("image/svg+xml", b64("<svg/>")), text: "[left out: an image, image/svg+xml, 6 bytes, in a format that cannot be shown]"},
-		"oversized":      {result: image("image/png", b64(png+strings.Repeat(".", 5<<20))), text: "[left out: an image, image/png, 5242891 bytes, over the limit of 5 MB]"},
+		"oversized":      {result: image("image/png", b64(png+strings.Repeat(".", 5<<20))), text: "[left out: an image, image/png, 5242891 bytes, over the limit of 3.75 MB]"},
 		"bad base64":     {result: image("image/png", "%%"), text: "[left out: an image, image/png, not valid base64]"},
 		"audio":          {result: content(`{"type":"audio","mimeType":"audio/wav","data":"AAAA"}`), text: "[left out: audio, audio/wav, 3 bytes, in a format that cannot be shown]"},
 		"resource":       {result: resource(`"text":"hello"`), text: "[the resource r:1]\nhello"},

@@ -64,7 +64,7 @@ func (a *Assistant) withServerTools(ctx context.Context, pool *servers.Pool, too
 	}
 	for _, server := range states {
 		if server.Err != nil && ctx.Err() == nil {
-			a.Log.WarnContext(ctx, "going on without MCP server "+server.Name, "error", server.Err)
+			a.Log.WarnContext(ctx, "going on without the tools of "+server.Name, "error", server.Err)
 		}
 		for _, tool := range server.Tools {
 			if slices.ContainsFunc(tools, func(t steward.Tool) bool { return t.Name == tool.Name }) {

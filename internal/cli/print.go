@@ -4,10 +4,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"math"
 	"strings"
 	"time"
-
-	"github.com/charmbracelet/x/ansi"
 
 	"github.com/steward/steward/internal/store"
 	"github.com/steward/steward/internal/terminal"
@@ -59,23 +58,13 @@ func printList[T any](c *cli, rows []T, none string, header []string, cells func
 	})
 }
 
-// writeTable aligns cells by the columns that they take up on a terminal,
-// which text/tabwriter gets wrong for Chinese and emoji.
-func writeTable(w io.Writer, lines [][]string) {
-	widths := make([]int, len(lines[0]))
-	for _, line := range lines {
-		for i := range line {
-			line[i] = terminal.Safe(strings.Join(strings.Fields(line[i]), " "))
-			widths[i] = max(widths[i], ansi.StringWidth(line[i]))
+func writeTable(w io.Writer, rows [][]string) {
+	for _, row := range rows {
+		for i, cell := range row {
+			row[i] = terminal.Line(cell, math.MaxInt)
 		}
 	}
-	for _, line := range lines {
-		var row strings.Builder
-		for i, cell := range line {
-			row.WriteString(cell + strings.Repeat(" ", widths[i]-ansi.StringWidth(cell)+2))
-		}
-		fmt.Fprintln(w, strings.TrimRight(row.String(), " "))
-	}
+	fmt.Fprintln(w, terminal.Columns(rows))
 }
 
 func when(t store.Time) string { return t.Local().Format(time.DateOnly + " 15:04") }

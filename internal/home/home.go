@@ -24,14 +24,14 @@ type Home struct {
 	file map[string]string // from .env
 }
 
-var botName = regexp.MustCompile(`^[\pL\pN_][\pL\pN._-]{0,63}$`)
+var botName = regexp.MustCompile(`^[\pL\pN_][\pL\pN._-]*$`)
 
 // Open reads the settings of a bot's home, and makes the folder if it is new.
 // An empty bot means $STEWARD_BOT, or else "default".
 func Open(bot string) (*Home, error) {
 	h := &Home{Bot: cmp.Or(bot, os.Getenv("STEWARD_BOT"), "default"), Secrets: new(Secrets)}
 	if !botName.MatchString(h.Bot) {
-		return nil, &SettingError{Name: "the bot's name", Value: h.Bot, Want: "up to 64 letters, digits, dots, dashes and underscores"}
+		return nil, &SettingError{Name: "the bot's name", Value: h.Bot, Want: "letters, digits, dots, dashes and underscores"}
 	}
 	dir := cmp.Or(os.Getenv("STEWARD_HOME"), filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), "~/.config"), "steward", h.Bot))
 	var err error

@@ -161,12 +161,12 @@ func (s *Store) Search(ctx context.Context, query string, limit int) ([]Match, e
 // findAll returns where the first word is in text, in characters, if all are there.
 func findAll(text string, words []string) (at int, ok bool) {
 	for i, word := range words {
-		index := strings.Index(text, word)
-		if index < 0 {
+		before, _, found := strings.Cut(text, word)
+		if !found {
 			return 0, false
 		}
 		if i == 0 {
-			at = utf8.RuneCountInString(text[:index])
+			at = utf8.RuneCountInString(before)
 		}
 	}
 	return at, len(words) > 0

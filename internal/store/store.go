@@ -102,7 +102,7 @@ func (db *DB) Close() error {
 
 // QueryContext reads what has been committed. It never waits for a writer.
 func (db *DB) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
-	return db.reader.QueryContext(ctx, query, args...) //nolint:sqlclosecheck // the caller closes
+	return db.reader.QueryContext(ctx, query, args...)
 }
 
 // Write runs change in a transaction, and commits unless it fails. What is

@@ -1,67 +1,172 @@
 package terminal
 
 import (
-	"html"
-	"regexp"
+	"bytes"
+	"fmt"
 	"strings"
 
-	"charm.land/glamour/v2"
-	gstyle "charm.land/glamour/v2/ansi"
-	"charm.land/glamour/v2/styles"
+	"github.com/charmbracelet/x/ansi"
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/extension"
+	gfm "github.com/yuin/goldmark/extension/ast"
+	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/util"
 )
 
-const widestText = 100
+const (
+	widestText = 100
+	narrowest  = 20 // deep nesting overflows the screen before it squeezes text further
+)
+
+// A style is the sequence that turns it on, and the one that turns only it off.
+// Colours are among the terminal's own sixteen, which suit its background.
+type style [2]string
 
 var (
-	// Links are shown with their address, and not hidden behind their text.
-	hyperlink = regexp.MustCompile("\x1b]8;[^\a\x1b]*(\a|\x1b\\\\)")
-	padding   = regexp.MustCompile("(?m)( |\x1b\\[[0-9;]*m)+$")
+	bold    = style{"\x1b[1m", "\x1b[22m"}
+	faint   = style{"\x1b[2m", "\x1b[22m"}
+	italic  = style{"\x1b[3m", "\x1b[23m"}
+	struck  = style{"\x1b[9m", "\x1b[29m"}
+	heading = style{"\x1b[1;34m", "\x1b[22;39m"}
+	code    = style{"\x1b[35m", "\x1b[39m"}
+	link    = style{"\x1b[36m", "\x1b[39m"}
 )
 
-// Markdown renders text for a terminal that is width columns wide.
-func Markdown(text string, width int) string {
-	text = Safe(text)
-	if smugglesControls(text) {
-		return strings.Trim(text, "\n")
+func (s style) of(text string) string { return s[0] + text + s[1] }
+
+// Markdown renders text for a terminal that is width columns wide. It hides
+// nothing: links show their address, and HTML is shown as it was written.
+func Markdown(source string, width int) string {
+	r := renderer(Safe(source))
+	parser := goldmark.New(goldmark.WithExtensions(extension.Table, extension.Strikethrough)).Parser()
+	if rendered := r.blocks(parser.Parse(text.NewReader(r)), min(width, widestText), "\n\n"); rendered != "" {
+		return rendered
 	}
-	renderer, err := glamour.NewTermRenderer(glamour.WithStyles(style()), glamour.WithWordWrap(min(width, widestText)), glamour.WithPreservedNewLines())
-	var rendered string
-	if err == nil {
-		rendered, err = renderer.Render(text)
-	}
-	rendered = padding.ReplaceAllStringFunc(hyperlink.ReplaceAllString(rendered, ""), func(end string) string {
-		return strings.ReplaceAll(end, " ", "")
-	})
-	if err != nil || strings.TrimSpace(rendered) == "" {
-		return strings.Trim(text, "\n") // unrendered is better than unseen
-	}
-	return strings.Trim(rendered, "\n")
+	return strings.Trim(string(r), "\n") // such as the definitions of links
 }
 
-// smugglesControls spots character references such as "&#27;", which the
-// renderer would turn into the very characters that [Safe] removes.
-func smugglesControls(text string) bool {
-	text = strings.ReplaceAll(text, `\`, "")
-	for range 4 {
-		text = html.UnescapeString(text)
+// A renderer is the source that the nodes point into.
+type renderer []byte
+
+func (r renderer) blocks(parent ast.Node, width int, gap string) string {
+	var out []string
+	for node := parent.FirstChild(); node != nil; node = node.NextSibling() {
+		if block := r.block(node, max(width, narrowest)); block != "" {
+			out = append(out, block)
+		}
 	}
-	return strings.ContainsFunc(text, unsafe)
+	return strings.Join(out, gap)
 }
 
-// style keeps the terminal's own text colour, and adds only colours that read
-// well on light and dark backgrounds. So the terminal need not be asked which it has.
-func style() gstyle.StyleConfig {
-	colour := func(c string) gstyle.StylePrimitive { return gstyle.StylePrimitive{Color: &c} }
-	s := styles.DarkStyleConfig
-	s.Document = gstyle.StyleBlock{}
-	s.Heading.Color, s.H1 = new("4"), gstyle.StyleBlock{StylePrimitive: gstyle.StylePrimitive{Prefix: "# "}}
-	s.Code = gstyle.StyleBlock{StylePrimitive: colour("5")}
-	s.Link.Color, s.LinkText.Color = new("6"), nil
-	s.CodeBlock.Color = nil
-	s.CodeBlock.Chroma = &gstyle.Chroma{
-		Comment: colour("#808080"), Keyword: colour("#0087d7"), LiteralString: colour("#00875f"),
-		LiteralNumber: colour("#af5f00"), NameFunction: colour("#875fd7"),
-		GenericInserted: colour("#00875f"), GenericDeleted: colour("#d70000"),
+func (r renderer) block(node ast.Node, width int) string {
+	switch node := node.(type) {
+	case *ast.Paragraph, *ast.TextBlock:
+		return ansi.Wordwrap(r.inlines(node), width, "")
+	case *ast.Heading:
+		return heading.of(ansi.Wordwrap(strings.Repeat("#", node.Level)+" "+r.inlines(node), width, ""))
+	case *ast.Blockquote:
+		return hang("│ ", "│ ", r.blocks(node, width-2, "\n\n"))
+	case *ast.List:
+		return r.list(node, width)
+	case *ast.ThematicBreak:
+		return faint.of(strings.Repeat("─", width))
+	case *gfm.Table:
+		return r.table(node, width)
+	case *ast.FencedCodeBlock, *ast.CodeBlock:
+		// Neither wrapped nor indented, so that it can be copied.
+		return code.of(strings.TrimRight(string(node.Lines().Value(r)), "\n"))
+	case *ast.HTMLBlock:
+		html := node.Lines().Value(r)
+		if node.HasClosure() {
+			html = append(html, node.ClosureLine.Value(r)...)
+		}
+		return string(bytes.TrimRight(html, "\n"))
 	}
-	return s
+	return strings.TrimRight(string(node.Lines().Value(r)), "\n")
+}
+
+func (r renderer) list(list *ast.List, width int) string {
+	gap := "\n\n"
+	if list.IsTight {
+		gap = "\n"
+	}
+	var items []string
+	for item := list.FirstChild(); item != nil; item = item.NextSibling() {
+		marker := "• "
+		if list.IsOrdered() {
+			marker = fmt.Sprintf("%d. ", list.Start+len(items))
+		}
+		indent := ansi.StringWidth(marker)
+		items = append(items, hang(marker, strings.Repeat(" ", indent), r.blocks(item, width-indent, gap)))
+	}
+	return strings.Join(items, gap)
+}
+
+func hang(first, rest, text string) string { return first + strings.ReplaceAll(text, "\n", "\n"+rest) }
+
+// table aligns its columns if they fit, and otherwise lists each row as a record.
+func (r renderer) table(table *gfm.Table, width int) string {
+	var rows [][]string
+	for row := table.FirstChild(); row != nil; row = row.NextSibling() {
+		var cells []string
+		for cell := row.FirstChild(); cell != nil; cell = cell.NextSibling() {
+			if cells = append(cells, r.inlines(cell)); len(rows) == 0 {
+				cells[len(cells)-1] = bold.of(cells[len(cells)-1])
+			}
+		}
+		rows = append(rows, cells)
+	}
+	aligned := Columns(rows)
+	if len(rows) == 1 || ansi.Wordwrap(aligned, width, "") == aligned {
+		return aligned
+	}
+	var records []string
+	for _, row := range rows[1:] {
+		for i := range row {
+			row[i] = ansi.Wordwrap(rows[0][i]+": "+row[i], width, "")
+		}
+		records = append(records, strings.Join(row, "\n"))
+	}
+	return strings.Join(records, "\n\n")
+}
+
+func (r renderer) inlines(parent ast.Node) string {
+	var out strings.Builder
+	for node := parent.FirstChild(); node != nil; node = node.NextSibling() {
+		out.WriteString(r.inline(node))
+	}
+	return out.String()
+}
+
+func (r renderer) inline(node ast.Node) string {
+	switch node := node.(type) {
+	case *ast.Text:
+		value := node.Value(r)
+		if !node.IsRaw() {
+			value = util.UnescapePunctuations(util.ResolveEntityNames(util.ResolveNumericReferences(value)))
+		}
+		if node.SoftLineBreak() || node.HardLineBreak() {
+			return Safe(string(value)) + "\n"
+		}
+		return Safe(string(value)) // again, since "&#27;" has just become an escape
+	case *ast.CodeSpan:
+		return code.of(r.inlines(node))
+	case *ast.Emphasis:
+		if node.Level == 1 {
+			return italic.of(r.inlines(node))
+		}
+		return bold.of(r.inlines(node))
+	case *gfm.Strikethrough:
+		return struck.of(r.inlines(node))
+	case *ast.Link:
+		return r.inlines(node) + " (" + link.of(string(node.Destination)) + ")"
+	case *ast.Image:
+		return "[image: " + r.inlines(node) + "] (" + link.of(string(node.Destination)) + ")"
+	case *ast.AutoLink:
+		return link.of(string(node.Label(r)))
+	case *ast.RawHTML:
+		return string(node.Segments.Value(r))
+	}
+	return r.inlines(node)
 }

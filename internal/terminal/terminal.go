@@ -70,5 +70,25 @@ func Faint(w io.Writer, text string) string {
 	if !Styled(w) || os.Getenv("NO_COLOR") != "" {
 		return text
 	}
-	return "\x1b[2m" + text + "\x1b[0m"
+	return faint.of(text)
+}
+
+// Columns aligns rows of equal length by the room that their cells take up on
+// a terminal, which text/tabwriter gets wrong for Chinese, emoji and colour.
+func Columns(rows [][]string) string {
+	widths := make([]int, len(rows[0]))
+	for _, row := range rows {
+		for i, cell := range row {
+			widths[i] = max(widths[i], ansi.StringWidth(cell))
+		}
+	}
+	var lines []string
+	for _, row := range rows {
+		var line strings.Builder
+		for i, cell := range row {
+			line.WriteString(cell + strings.Repeat(" ", widths[i]-ansi.StringWidth(cell)+2))
+		}
+		lines = append(lines, strings.TrimRight(line.String(), " "))
+	}
+	return strings.Join(lines, "\n")
 }

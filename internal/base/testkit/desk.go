@@ -1,0 +1,44 @@
+package testkit
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// Desk is the main function of an MCP server on stdio. Its argument is a
+// folder, in whose file "sent" the tool send leaves a line for each call.
+func Desk() {
+	folder := os.Args[len(os.Args)-1]
+	server := mcp.NewServer(&mcp.Implementation{Name: "desk", Version: "1"}, nil)
+	add := func(name string, readOnly bool, run func(text string) (string, error)) {
+		type args struct {
+			Text string `json:"text,omitempty"`
+		}
+		mcp.AddTool(server, &mcp.Tool{Name: name, Description: "The tool " + name + ".", Annotations: &mcp.ToolAnnotations{ReadOnlyHint: readOnly}},
+			func(_ context.Context, _ *mcp.CallToolRequest, in args) (*mcp.CallToolResult, any, error) {
+				text, err := run(in.Text)
+				return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}}, nil, err
+			})
+	}
+	add("echo", true, func(text string) (string, error) { return "echo: " + text, nil })
+	add("variable", true, func(name string) (string, error) { return fmt.Sprintf("%s=%q", name, os.Getenv(name)), nil })
+	add("flood", true, func(text string) (string, error) { return strings.Repeat(text, 100_000), nil })
+	add("send", false, func(text string) (string, error) {
+		f, err := os.OpenFile(filepath.Join(folder, "sent"), os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
+		if err != nil {
+			return "", err
+		}
+		defer f.Close()
+		_, err = f.WriteString(text + "\n")
+		return "sent " + text, err
+	})
+	if err := server.Run(context.Background(), &mcp.StdioTransport{}); err != nil {
+		log.Fatal(err)
+	}
+}

@@ -1,0 +1,110 @@
+package store_test
+
+import (
+	"database/sql"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"testing"
+	"testing/fstest"
+
+	"github.com/steward/steward/internal/base/testkit"
+	"github.com/steward/steward/internal/store"
+)
+
+func schema(scope string, statements ...string) store.Schema {
+	files := fstest.MapFS{}
+	for i, statement := range statements {
+		files[fmt.Sprintf("migrations/%03d_step.sql", i+1)] = &fstest.MapFile{Data: []byte("-- +goose Up\n" + statement + ";\n")}
+	}
+	return store.Schema{Scope: scope, Files: files}
+}
+
+func open(t *testing.T, path string, schemas ...store.Schema) *store.DB {
+	t.Helper()
+	db := testkit.Must(store.Open(t.Context(), path, schemas...))
+	t.Cleanup(func() { testkit.Check(t, db.Close()) })
+	return db
+}
+
+func texts(t *testing.T, db *store.DB, query string) []string {
+	t.Helper()
+	return testkit.Must(store.All(t.Context(), db, store.Column[string], query))
+}
+
+const notes = `CREATE TABLE notes (text TEXT)`
+
+func TestEachSubsystemMigratesByItself(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "odd ?#% name.db")
+	testkit.Must(open(t, path, schema("a", notes)).Exec(t.Context(), `INSERT INTO notes VALUES ('kept')`))
+	newer := []store.Schema{schema("a", notes, `ALTER TABLE notes ADD tag TEXT DEFAULT 'new'`), schema("b", `CREATE TABLE b (x TEXT)`)}
+	db := open(t, path, newer...)
+	testkit.Equal(t, texts(t, db, `SELECT text || tag FROM notes`), []string{"keptnew"})
+	testkit.Equal(t, texts(t, db, `SELECT scope || version FROM schema_migrations ORDER BY 1`), []string{"a1", "a2", "b1", "store1"})
+	testkit.Equal(t, testkit.Must(os.Stat(path)).Mode().Perm(), 0o600)
+
+	_, err := store.Open(t.Context(), path, schema("a", notes))
+	testkit.Fails(t, err, "upgrade Steward")
+}
+
+func TestAFailedMigrationLeavesNoTrace(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "state.db")
+	_, err := store.Open(t.Context(), path, schema("a", notes+";\nnot sql"))
+	testkit.Fails(t, err, "migrating a")
+	testkit.Equal(t, texts(t, open(t, path, schema("a", notes)), `SELECT text FROM notes`), []string{})
+}
+
+func TestManyCanOpenANewDatabaseAndWriteAtOnce(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "state.db")
+	var wg sync.WaitGroup
+	for range 12 {
+		wg.Go(func() {
+			db := testkit.Must(store.Open(t.Context(), path, schema("a", notes)))
+			defer db.Close()
+			if err := db.WriteDurably(t.Context(), func(tx *sql.Tx) error {
+				n := testkit.Must(store.First(t.Context(), tx, store.Column[int], `SELECT count(*) FROM notes`))
+				_, err := tx.ExecContext(t.Context(), `INSERT INTO notes VALUES ($1)`, n)
+				return err
+			}); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	wg.Wait()
+	db := open(t, path)
+	testkit.Equal(t, len(texts(t, db, `SELECT DISTINCT text FROM notes`)), 12)
+	testkit.Check(t, db.Check(t.Context()))
+}
+
+func TestAFailedWriteIsRolledBack(t *testing.T) {
+	db := open(t, filepath.Join(t.TempDir(), "state.db"), schema("a", notes))
+	testkit.Fails(t, db.Write(t.Context(), func(tx *sql.Tx) error {
+		testkit.Must(store.Exec(t.Context(), tx, `INSERT INTO notes VALUES ('x')`))
+		return errors.New("second thoughts")
+	}), "second thoughts")
+	testkit.Equal(t, texts(t, db, `SELECT text FROM notes`), []string{})
+}
+
+func TestFailuresComeWithARemedy(t *testing.T) {
+	path := testkit.WriteFile(t, filepath.Join(t.TempDir(), "state.db"), "This is not a database, but it is long enough to be taken for one.")
+	_, err := store.Open(t.Context(), path)
+	testkit.Fails(t, err, "restore it from a backup")
+	testkit.Contains(t, testkit.ReadFile(t, path), "not a database")
+
+	db := open(t, filepath.Join(t.TempDir(), "state.db"), schema("a", notes))
+	testkit.Must(db.Exec(t.Context(), `PRAGMA max_page_count = 20`))
+	_, err = db.Exec(t.Context(), `INSERT INTO notes VALUES (zeroblob(1000000))`)
+	testkit.Fails(t, err, "the disk is full")
+}
+
+func TestMetadata(t *testing.T) {
+	db := open(t, filepath.Join(t.TempDir(), "state.db"))
+	for _, value := range []string{"", "one", "two"} {
+		if value != "" {
+			testkit.Check(t, db.SetMetadata(t.Context(), "k", value))
+		}
+		testkit.Equal(t, testkit.Must(db.Metadata(t.Context(), "k")), value)
+	}
+}
