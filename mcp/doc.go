@@ -10,7 +10,11 @@
 // started again by the next request. A request that may have reached the
 // server is never sent twice.
 //
-// The client offers servers nothing in return: no roots, no sampling and no
-// questions to the user. It does not log in either. Put a token in
-// [Server.Header], or supply a [Server.HTTPClient] that adds one.
+// To let a server ask the user something in the middle of a call, set
+// [Server.Elicit]: show the [Question], and give what was typed to
+// [Question.Accept].
+//
+// The client offers servers nothing else: no roots and no sampling. It does not
+// log in either. Put a token in [Server.Header], or supply a
+// [Server.HTTPClient] that adds one.
 package mcp

@@ -55,7 +55,7 @@ func (c *Client) Prompt(ctx context.Context, name string, args map[string]string
 	if err != nil {
 		return nil, c.server.blame(err)
 	}
-	raw, err := c.do(ctx, request{method: "prompts/get", Name: name, Arguments: encoded})
+	raw, err := c.converse(ctx, request{method: "prompts/get", Name: name, Arguments: encoded})
 	if err != nil {
 		return nil, c.server.blame(fmt.Errorf("prompt %s: %w", name, err))
 	}

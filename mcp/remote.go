@@ -71,6 +71,7 @@ func (r *remote) explain(err error) error {
 	switch {
 	case !ok:
 		return err
+	case unauthorized(failure):
 	case neverConnected(failure):
 		return fmt.Errorf("%w; check the URL, and that the server is running", failure.Err)
 	}
@@ -80,6 +81,14 @@ func (r *remote) explain(err error) error {
 func neverConnected(err error) bool {
 	op, ok := errors.AsType[*net.OpError](err)
 	return ok && op.Op == "dial"
+}
+
+// unauthorized recognises the failure of an HTTP client that logs in: it had no
+// token to send, or the server turned its token down. Either way nothing ran,
+// and the session is as good as before.
+func unauthorized(err error) bool {
+	var e interface{ Unauthorized() bool }
+	return errors.As(err, &e) && e.Unauthorized()
 }
 
 func (r *remote) RoundTrip(req *http.Request) (*http.Response, error) {

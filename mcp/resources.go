@@ -60,7 +60,7 @@ func (c *Client) Resources(ctx context.Context) ([]Resource, error) {
 // ReadResource returns a resource's text and images, and describes anything
 // else that it holds. If it has several parts, each is headed by its URI.
 func (c *Client) ReadResource(ctx context.Context, uri string) (steward.Result, error) {
-	raw, err := c.do(ctx, request{method: "resources/read", URI: uri})
+	raw, err := c.converse(ctx, request{method: "resources/read", URI: uri})
 	if err != nil {
 		return steward.Result{}, c.server.blame(fmt.Errorf("reading %s: %w", uri, err))
 	}

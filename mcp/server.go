@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -58,13 +59,26 @@ type Server struct {
 
 	// Stderr receives the program's standard error, whatever on its standard
 	// output is not a message, and a line for each listed item that was left
-	// out as malformed.
+	// out as malformed and each question that could not be put to the user.
 	Stderr io.Writer
 
 	// OnToolsChanged is called when the tools may have changed: the server
 	// says so, or it was restarted. It runs on a goroutine of its own, one call
 	// at a time, and may use the Client. [Client.Close] does not wait for it.
 	OnToolsChanged func()
+
+	// Elicit puts the server's questions to the user. If it is nil, the server
+	// is told not to ask, and is declined if it does.
+	//
+	// It runs on the goroutine of the call that caused the question, and under
+	// its context, so [steward.CallID] and [steward.Waiting] work. It should
+	// return soon after ctx is done. An error ends the call if the question is
+	// [Question.Resumable]. Otherwise the server gets [ActionCancel], and the
+	// call goes on.
+	//
+	// Before revision 2026-07-28, a question does not say which call it is
+	// about. It is declined unless exactly one is in flight.
+	Elicit func(ctx context.Context, q Question) (Reply, error)
 }
 
 func (s Server) startTimeout() time.Duration {
@@ -107,9 +121,13 @@ func (s Server) validate() error {
 
 func (s Server) endpoint() (*url.URL, error) {
 	u, err := url.Parse(s.URL)
-	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+	if err != nil || !isWebAddress(u) {
 		// The parser's error would quote the URL, password and all.
 		return nil, errors.New("its URL is not valid; write it like https://example.com/mcp")
 	}
 	return u, nil
+}
+
+func isWebAddress(u *url.URL) bool {
+	return u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
 }

@@ -25,8 +25,9 @@ type link interface {
 
 // A session is one life of a server: one process, or one HTTP session.
 type session struct {
-	peer *sdk.ClientSession
-	link link
+	peer  *sdk.ClientSession
+	link  link
+	board *switchboard
 
 	life    context.Context // ends when requests must stop waiting
 	end     context.CancelCauseFunc
@@ -43,7 +44,7 @@ type session struct {
 // open makes one attempt at a session.
 func (c *Client) open(ctx context.Context, transport Transport, g *greeting) (*session, error) {
 	options := &sdk.ClientOptions{
-		Capabilities:   &sdk.ClientCapabilities{}, // the default claims roots
+		Capabilities:   c.server.capabilities(),
 		MultiRoundTrip: &sdk.MultiRoundTripOptions{Disabled: true},
 	}
 	if c.server.OnToolsChanged != nil {
@@ -51,7 +52,8 @@ func (c *Client) open(ctx context.Context, transport Transport, g *greeting) (*s
 	}
 	client := sdk.NewClient(&sdk.Implementation{Name: "steward", Version: "1"}, options)
 	client.AddSendingMiddleware(g.steer, relay)
-	client.AddReceivingMiddleware(declineQuestions)
+	board := &switchboard{server: c.server, log: c.log}
+	client.AddReceivingMiddleware(board.receive)
 	if err := sdk.AddSendingCustomMethod[*request, *response](client, relayMethod); err != nil {
 		return nil, err
 	}
@@ -76,7 +78,7 @@ func (c *Client) open(ctx context.Context, transport Transport, g *greeting) (*s
 	}
 	wire.sealing.Store(true)
 
-	s := &session{peer: peer, link: link, stallLimit: max(c.server.startTimeout(), c.server.CallTimeout)}
+	s := &session{peer: peer, link: link, board: board, stallLimit: max(c.server.startTimeout(), c.server.CallTimeout)}
 	s.life, s.end = context.WithCancelCause(context.Background())
 	return s, nil
 }
@@ -86,17 +88,6 @@ func (c *Client) newLink(transport Transport, wire *wire) (link, error) {
 		return spawn(c.server, wire, c.log)
 	}
 	return newRemote(c.server, transport, wire)
-}
-
-// declineQuestions answers a server that asks the user something although we
-// never said that it could. A plain no lets its tool carry on.
-func declineQuestions(next sdk.MethodHandler) sdk.MethodHandler {
-	return func(ctx context.Context, method string, req sdk.Request) (sdk.Result, error) {
-		if method == "elicitation/create" {
-			return &sdk.ElicitResult{Action: "decline"}, nil
-		}
-		return next(ctx, method, req)
-	}
 }
 
 // run returns when the session is over and cleaned up, by ctx or by itself.
@@ -164,7 +155,7 @@ func (s *session) send(ctx context.Context, req request) (json.RawMessage, error
 		go s.checkPulse()
 	case s.life.Err() != nil:
 		err = context.Cause(s.life)
-	case answered && status.code < http.StatusInternalServerError:
+	case answered && status.code < http.StatusInternalServerError, unauthorized(err):
 		return nil, s.link.explain(err)
 	case !d.sent.Load():
 		s.retire()
@@ -178,11 +169,19 @@ func (s *session) send(ctx context.Context, req request) (json.RawMessage, error
 	return nil, err
 }
 
-func (s *session) exchange(ctx context.Context, req request) (*response, error) {
+func (s *session) exchange(ctx context.Context, req request) (resp *response, err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(s.life, cancel)()
-	return sdk.CallCustomMethod[*request, *response](ctx, s.peer, relayMethod, &req)
+	call := func(ctx context.Context) {
+		resp, err = sdk.CallCustomMethod[*request, *response](ctx, s.peer, relayMethod, &req)
+	}
+	if req.attended {
+		s.board.attend(ctx, call)
+	} else {
+		call(ctx)
+	}
+	return resp, err
 }
 
 // checkPulse tells a slow request from a server that has hung, and ends the

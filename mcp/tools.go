@@ -162,7 +162,8 @@ func parseTool(raw json.RawMessage) (Definition, string, error) {
 //
 // A failure that the tool reports is a result with IsError set. An error means
 // that the server refused the call or did not answer, and says so if the call
-// may have taken effect all the same.
+// may have taken effect all the same. It may also wrap the error with which
+// [Server.Elicit] ended the call.
 func (c *Client) Call(ctx context.Context, name string, args json.RawMessage) (steward.Result, error) {
 	if args = bytes.TrimSpace(args); isNull(args) {
 		args = json.RawMessage("{}")
@@ -197,7 +198,7 @@ func (c *Client) call(ctx context.Context, name string, args json.RawMessage) (j
 			return nil, err
 		}
 		if !s.mirrorsArguments() {
-			return c.do(ctx, req)
+			return c.converse(ctx, req)
 		}
 		if s.mirrors.Load() == nil || attempt > 1 {
 			if _, err := c.definitions(ctx); err != nil {
@@ -208,7 +209,7 @@ func (c *Client) call(ctx context.Context, name string, args json.RawMessage) (j
 			req.header = mirrorHeader((*mirrors)[name], args)
 		}
 		// A mismatch means that the schema has changed, and the tool has not run.
-		if result, err := c.do(ctx, req); attempt > 1 || !refusedWith(err, sdk.CodeHeaderMismatch) {
+		if result, err := c.converse(ctx, req); attempt > 1 || !refusedWith(err, sdk.CodeHeaderMismatch) {
 			return result, err
 		}
 	}

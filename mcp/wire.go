@@ -18,7 +18,7 @@ import (
 // SDK does the handshake, the framing and the matching of answers, while our
 // own types pass through it. A request goes in as a custom method, which relay
 // gives its real name. The answer comes back sealed in a string, which the SDK
-// has no reason to open.
+// has no reason to open. So does a question, whose fields it would shuffle.
 const (
 	relayMethod = "steward/relay"
 	sealKey     = "steward/response"
@@ -37,8 +37,12 @@ type request struct {
 	Arguments json.RawMessage `json:"arguments,omitempty"`
 	Cursor    json.RawMessage `json:"cursor,omitempty"`
 
-	method string
-	header http.Header
+	InputResponses map[string]*answer `json:"inputResponses,omitempty"`
+	RequestState   json.RawMessage    `json:"requestState,omitempty"`
+
+	method   string
+	header   http.Header
+	attended bool // the server may ask the user about it
 }
 
 // A response is a JSON-RPC response as the server wrote it.
@@ -62,7 +66,7 @@ func (r *response) outcome() (json.RawMessage, error) {
 	case "", "complete":
 		return r.Result, nil
 	case "input_required":
-		return nil, errors.New("it wants to ask for more input, which this client does not support")
+		return nil, new(salvage[inputRequired](r.Result))
 	}
 	return nil, fmt.Errorf("its result has the unknown type %q", result.Type)
 }
@@ -104,6 +108,7 @@ func (w *wire) decode(frame []byte) []jsonrpc.Message {
 		if msg, ok := w.seal(raw); ok {
 			messages = append(messages, msg)
 		} else if msg, err := jsonrpc.DecodeMessage(raw); err == nil {
+			sealQuestion(msg)
 			messages = append(messages, msg)
 		}
 	}
@@ -124,6 +129,12 @@ func (w *wire) seal(raw []byte) (*jsonrpc.Response, bool) {
 	id, idErr := jsonrpc.MakeID(*head.ID)
 	result, err := json.Marshal(sdk.ResultBase{Meta: sdk.Meta{sealKey: string(raw)}})
 	return &jsonrpc.Response{ID: id, Result: result}, idErr == nil && err == nil
+}
+
+func sealQuestion(msg jsonrpc.Message) {
+	if req, ok := msg.(*jsonrpc.Request); ok && req.Method == methodElicit {
+		req.Params, _ = json.Marshal(sdk.ParamsBase{Meta: sdk.Meta{sealKey: string(req.Params)}}) // any string encodes
+	}
 }
 
 func isNull(raw json.RawMessage) bool { return len(raw) == 0 || string(raw) == "null" }
