@@ -111,6 +111,7 @@ type greeting struct {
 
 	probed     bool
 	unanswered bool     // the probe ran out of patience
+	denied     error    // the probe failed for want of a login
 	revisions  []string // what the server offered in place of the one we asked for
 	refused    bool     // the server answered initialize with an error
 }
@@ -130,6 +131,9 @@ func (g *greeting) steer(next sdk.MethodHandler) sdk.MethodHandler {
 			defer cancel()
 			result, err := next(ctx, method, req)
 			g.probed, g.unanswered = true, err != nil && ctx.Err() != nil
+			if unauthorized(err) {
+				g.denied = err
+			}
 			if r := handshakeRefusal(err); r != nil && r.Code == sdk.CodeUnsupportedProtocolVersion {
 				var data sdk.UnsupportedProtocolVersionData
 				if json.Unmarshal(r.Data, &data) == nil && len(data.Supported) > 0 {
@@ -147,6 +151,9 @@ func (g *greeting) steer(next sdk.MethodHandler) sdk.MethodHandler {
 				}
 			}
 			result, err := next(ctx, method, req)
+			if err != nil && g.denied != nil {
+				return nil, g.denied // a modern server refuses this greeting too, which would hide the cause
+			}
 			_, failed := errors.AsType[*statusError](err)
 			g.refused = failed || handshakeRefusal(err) != nil
 			return result, err

@@ -63,21 +63,21 @@ func (s Server) ask(ctx context.Context, q Question) (*answer, error) {
 	return a, nil
 }
 
-// An inputRequired is a modern server's way to ask: it ends the request, which
-// is to be made again with the answers.
-type inputRequired struct {
+// An inputRequiredError is a modern server's way to ask: it ends the request,
+// which is to be made again with the answers.
+type inputRequiredError struct {
 	Requests json.RawMessage `json:"inputRequests"`
 	State    json.RawMessage `json:"requestState"`
 }
 
-func (*inputRequired) Error() string { return "it wants more input, but does not say what" }
+func (*inputRequiredError) Error() string { return "it wants more input, but does not say what" }
 
 // converse is [Client.do] for a request that the server may have questions about.
 func (c *Client) converse(ctx context.Context, req request) (json.RawMessage, error) {
 	req.attended = true
 	for round := 0; ; round++ {
 		result, err := c.do(ctx, req)
-		more, ok := errors.AsType[*inputRequired](err)
+		more, ok := errors.AsType[*inputRequiredError](err)
 		switch {
 		case !ok || isNull(more.Requests) && isNull(more.State):
 			return result, err

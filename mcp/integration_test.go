@@ -156,3 +156,13 @@ func TestRealTime(t *testing.T) {
 	toolNamed(t, tools(t, client), "time__get_current_time")
 	wantText(t, call(t, client, "convert_time", `{"source_timezone":"UTC","time":"12:00","target_timezone":"Asia/Tokyo"}`).Text, "21:00")
 }
+
+func TestRealQuestion(t *testing.T) {
+	client := connect(t, mcp.Server{
+		Command: installed(t, "mcp-server-everything"),
+		Elicit: func(_ context.Context, q mcp.Question) (mcp.Reply, error) {
+			return q.Accept(map[string]string{q.Fields[0].Name: "Ann Lee"})
+		},
+	})
+	wantText(t, call(t, client, "trigger-elicitation-request", "").Text, `"accept"`, "Ann Lee")
+}

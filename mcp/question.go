@@ -121,12 +121,12 @@ type fieldSchema struct {
 	Default     json.RawMessage `json:"default"`
 	Items       choiceSchema    `json:"items"`
 
-	Minimum   *float64 `json:"minimum"`
-	Maximum   *float64 `json:"maximum"`
-	MinLength *float64 `json:"minLength"`
-	MaxLength *float64 `json:"maxLength"`
-	MinItems  *float64 `json:"minItems"`
-	MaxItems  *float64 `json:"maxItems"`
+	Minimum   json.RawMessage `json:"minimum"`
+	Maximum   json.RawMessage `json:"maximum"`
+	MinLength json.RawMessage `json:"minLength"`
+	MaxLength json.RawMessage `json:"maxLength"`
+	MinItems  json.RawMessage `json:"minItems"`
+	MaxItems  json.RawMessage `json:"maxItems"`
 }
 
 func (s fieldSchema) field(name string) (Field, error) {
@@ -140,16 +140,24 @@ func (s fieldSchema) field(name string) (Field, error) {
 	}
 	switch f.Type {
 	case FieldString:
-		f.Min, f.Max, f.Format = s.MinLength, s.MaxLength, s.Format
+		f.Min, f.Max, f.Format = bound(s.MinLength), bound(s.MaxLength), s.Format
 	case FieldNumber, FieldInteger:
-		f.Min, f.Max = s.Minimum, s.Maximum
+		f.Min, f.Max = bound(s.Minimum), bound(s.Maximum)
 	case FieldArray:
-		f.Min, f.Max, f.Choices = s.MinItems, s.MaxItems, s.Items.choices()
+		f.Min, f.Max, f.Choices = bound(s.MinItems), bound(s.MaxItems), s.Items.choices()
 	case FieldBoolean:
 	default:
 		return Field{}, fmt.Errorf("its question wants %q to be of the type %q, which a form cannot hold", name, f.Type)
 	}
 	return f, nil
+}
+
+// bound is nil for anything but a number, where salvage would make it 0.
+func bound(raw json.RawMessage) *float64 {
+	if n, ok := salvage[any](raw).(float64); ok {
+		return &n
+	}
+	return nil
 }
 
 // A choiceSchema has each of the protocol's ways to list choices.

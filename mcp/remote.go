@@ -118,7 +118,7 @@ func (r *remote) post(req *http.Request) (*http.Response, error) {
 	before := d.sent.Swap(true) // a cancellation shares the delivery of its request
 	resp, err := r.do(req)
 	if err != nil {
-		d.sent.Store(before || !neverConnected(err))
+		d.sent.Store(before || !neverConnected(err) && !unauthorized(err))
 		return nil, err
 	}
 	if resp.StatusCode < http.StatusMultipleChoices && (r.transport == SSE || !isWebPage(resp)) {

@@ -32,6 +32,8 @@ type message struct {
 		Cursor          *string
 		ProtocolVersion string
 		Capabilities    json.RawMessage
+		InputResponses  json.RawMessage
+		RequestState    json.RawMessage
 	}
 	Result, Error json.RawMessage
 }

@@ -155,7 +155,7 @@ func (s *session) send(ctx context.Context, req request) (json.RawMessage, error
 		go s.checkPulse()
 	case s.life.Err() != nil:
 		err = context.Cause(s.life)
-	case answered && status.code < http.StatusInternalServerError, unauthorized(err):
+	case answered && status.code < http.StatusInternalServerError, unauthorized(err) && !d.sent.Load():
 		return nil, s.link.explain(err)
 	case !d.sent.Load():
 		s.retire()

@@ -66,7 +66,7 @@ func (r *response) outcome() (json.RawMessage, error) {
 	case "", "complete":
 		return r.Result, nil
 	case "input_required":
-		return nil, new(salvage[inputRequired](r.Result))
+		return nil, new(salvage[inputRequiredError](r.Result))
 	}
 	return nil, fmt.Errorf("its result has the unknown type %q", result.Type)
 }

@@ -120,7 +120,8 @@ func (a Account) register(ctx context.Context, web *http.Client, authority autho
 		TokenEndpointAuthMethod: authority.firstOffered(proofNone, proofBasic, proofPost),
 	}, web)
 	if err != nil {
-		return client{}, fmt.Errorf("registering a client at %q: %.300q; if the server needs a login at all, %s", c.Issuer, err, advice)
+		// Quoted and cut short, since the SDK's error may hold a whole page.
+		return client{}, fmt.Errorf("registering a client at %q: %.300q; if the server needs a login at all, %s", c.Issuer, err.Error(), advice)
 	}
 	c.ID = issued.ClientID
 	proof := issued.TokenEndpointAuthMethod
