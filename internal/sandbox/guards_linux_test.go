@@ -1,0 +1,166 @@
+//go:build amd64 || arm64
+
+package sandbox
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/steward/steward/internal/base/shell"
+	"github.com/steward/steward/internal/base/testkit"
+)
+
+func TestFileGuards(t *testing.T) {
+	atHome := []setting{writeHome}
+	for _, group := range []struct {
+		settings []setting
+		scripts  []string
+	}{
+		{reading, []string{
+			`echo x > note`, `echo x >> sub/note`, `echo x > new`, `mkdir new`, `rm note`, `mv note new`,
+			`ln -s note new`, `mkfifo new`, `ln note "$TMPDIR/link"`, `mv note "$TMPDIR"`,
+			`chmod 600 note`, `chmod 700 .`, `touch note`, `chown "$(id -u)" note`,
+			`ln -s "$PWD/note" "$TMPDIR/link" && chmod 600 "$TMPDIR/link"`,
+			`$SELF attempt fchmod note`, `$SELF attempt fchown note`, `$SELF attempt chmod-by-proc note`,
+			`$SELF attempt flags note`, `$SELF attempt xattr note`,
+			`$SELF attempt truncate note`, `$SELF attempt open-trunc note`,
+		}},
+		{everywhere, []string{
+			`cat $OUT/file`, `ls $OUT`, `cat way-out/file`, `cat ../out/file`,
+			`cat $HOME/.ssh/id`, `ls $HOME/.ssh`, `cat $HOME/.netrc`, `cat $HOME/apps/bot/key`,
+			`cat $HOME/.aws/key`, `cat $HOME/dotfiles/aws/key`, `$SELF attempt watch $HOME/.ssh`,
+			`ln -s $HOME/.ssh/id "$TMPDIR/link" && cat "$TMPDIR/link"`, `ln $HOME/.ssh/id "$TMPDIR/link"`,
+		}},
+		{writing, []string{
+			`echo x > $OUT/new`, `echo x > way-out/file`, `rm way-out/file`, `chmod 600 way-out/file`,
+			`touch $OUT/file`, `ln $OUT/file link`, `mv note $OUT`, `mv "$PWD" "$TMPDIR/all"`,
+			`$SELF attempt device sub/null`,
+		}},
+		{atHome, []string{
+			`echo x > .ssh/authorized_keys`, `echo x >> .netrc`, `rm .netrc`, `mv note .netrc`, `chmod 777 .ssh`,
+			`touch .ssh/id`, `ln .netrc link`, `ln .ssh/id sub/link`, `mv .ssh sub`, `mv .netrc new`,
+			`mv apps new`, `mv .config sub`, `mv apps/bot apps/new`, `$SELF attempt exchange apps`,
+			`rm .aws`, `mv dotfiles new`, `chmod 600 apps && chmod 700 apps`,
+			`mkdir .kube`, `echo x > .npmrc`, `ln -s sub .gnupg`, `ln -s sub .local`, `mv sub .local`,
+			`ln -s $HOME/.npmrc "$TMPDIR/link" && echo x > "$TMPDIR/link"`,
+			`echo x > repo/hooks/run`, `echo x > repo/hooks/new`, `chmod +x repo/hooks/run`, `mv repo new`,
+			`ln repo/hooks/run link`, `$SELF attempt open-trunc repo/hooks/run`,
+		}},
+	} {
+		for _, s := range group.settings {
+			for _, script := range group.scripts {
+				t.Run(s.name+"/"+script, func(t *testing.T) {
+					w := newWorld(t)
+					w.refuses(w.enter(s), script)
+				})
+			}
+		}
+	}
+}
+
+func TestDenyBeatsAGrantInsideIt(t *testing.T) {
+	w := newWorld(t)
+	w.refuses(Policy{Write: []string{w.out + "/file"}, Deny: []string{w.out}}, `cat $OUT/file`)
+}
+
+func TestInheritedFilesAreClosed(t *testing.T) {
+	w := newWorld(t)
+	fd := testkit.Must(unix.Open(w.out+"/file", unix.O_RDONLY, 0))
+	defer unix.Close(fd)
+	w.refuses(w.enter(readWork), fmt.Sprintf("cat <&%d", fd))
+}
+
+func TestSwappingALinkDoesNotFoolTheBroker(t *testing.T) {
+	w := newWorld(t)
+	key := w.home + "/.ssh/id"
+	before := w.snapshot()[key]
+	if out, ok := w.run(w.confined(w.enter(writeHome), `$SELF attempt race .ssh/id`)); !ok {
+		t.Error(out)
+	}
+	testkit.Equal(t, w.snapshot()[key], before)
+	w.run(w.command(`ln -sf .ssh/id flip; $SELF attempt race .ssh/id`))
+	if w.snapshot()[key] == before {
+		t.Error("it has no effect without the sandbox either")
+	}
+}
+
+func TestNetworkGuards(t *testing.T) {
+	needSandbox(t)
+	dir := t.TempDir()
+	t.Chdir(dir) // a socket's path must be short
+	listen := func(network, address string) string {
+		l := testkit.Must(net.Listen(network, address))
+		t.Cleanup(func() { l.Close() })
+		return l.Addr().String()
+	}
+	receive := func(network, address string) string {
+		c := testkit.Must(net.ListenPacket(network, address))
+		t.Cleanup(func() { c.Close() })
+		return c.LocalAddr().String()
+	}
+	for name, args := range map[string]string{
+		"tcp":      "tcp " + listen("tcp", "127.0.0.1:0"),
+		"udp":      "udp " + receive("udp", "127.0.0.1:0"),
+		"path":     "unix " + listen("unix", "stream"),
+		"abstract": "unix " + listen("unix", fmt.Sprint("@sandbox-test-", os.Getpid())),
+		"datagram": "datagram " + receive("unixgram", "packets"),
+		"raw":      "raw", "netlink": "netlink", "io_uring": "io_uring",
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			w.dir = dir
+			w.refuses(w.enter(writeWork), "$SELF attempt "+args)
+		})
+	}
+}
+
+func TestProcessGuards(t *testing.T) {
+	for _, script := range []string{
+		`kill $PID`, `kill -0 $PPID`, `cat /proc/$PID/environ`, `cat /proc/$PID/cmdline`, `readlink /proc/$PID/cwd`,
+		`$SELF attempt memory $PID`, `$SELF attempt trace $PID`, `$SELF attempt renice $PID`,
+		`$SELF attempt limit $PID`, `$SELF attempt pin $PID`,
+		`$SELF attempt sysv`, `$SELF attempt keyring`, `$SELF attempt namespace`, `$SELF attempt capabilities`,
+	} {
+		t.Run(script, func(t *testing.T) {
+			w := newWorld(t)
+			bystander := exec.CommandContext(t.Context(), "sleep", "60")
+			testkit.Check(t, bystander.Start())
+			t.Cleanup(func() { _ = bystander.Wait() })
+			w.env = []string{fmt.Sprint("PID=", bystander.Process.Pid)}
+			// Not even the widest policy opens /proc.
+			w.refuses(Policy{Read: []string{"/"}}, script)
+		})
+	}
+}
+
+func TestNoDescendantOutlivesTheCommand(t *testing.T) {
+	for _, how := range []string{"setsid", "setpgid"} {
+		for name, rest := range map[string]string{"exit": "", "timeout": "; trap '' TERM; sleep 60"} {
+			t.Run(how+"/"+name, func(t *testing.T) {
+				w := newWorld(t)
+				script := "$SELF attempt " + how + rest
+				survives := func(cmd *exec.Cmd) bool {
+					out := testkit.Must(shell.Run(t.Context(), cmd, 2*time.Second, 1000)).Text
+					var pid int
+					if _, err := fmt.Sscan(out, &pid); err != nil {
+						t.Fatalf("no process id in %q", out)
+					}
+					alive := strings.HasPrefix(testkit.ReadFile(t, fmt.Sprintf("/proc/%d/cmdline", pid)), "sleep")
+					if alive {
+						testkit.Check(t, unix.Kill(pid, unix.SIGKILL))
+					}
+					return alive
+				}
+				testkit.Equal(t, survives(w.confined(w.enter(readWork), script)), false)
+				testkit.Equal(t, survives(w.command("$SELF attempt "+how+"; sleep 0.1")), true)
+			})
+		}
+	}
+}

@@ -1,0 +1,54 @@
+//go:build amd64 || arm64
+
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+
+	landlock "github.com/landlock-lsm/go-landlock/landlock/syscall"
+)
+
+// minABI is the first version of Landlock that keeps signals inside a sandbox.
+// Seccomp cannot stand in for that: it does not know whose a process id is.
+const minABI = 6
+
+const trialRemedy = "it needs /proc, a writable temporary folder, kernel.yama.ptrace_scope at 0 or 1, " +
+	"and a container, if any, that allows Landlock, seccomp listeners and process_vm_readv"
+
+var systemFolders = []string{
+	"/bin", "/sbin", "/usr", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/snap",
+	"/nix/store", "/gnu/store", "/home/linuxbrew/.linuxbrew", "/var/lib/dpkg", "/var/lib/rpm",
+}
+
+// kernelFiles are the harmless parts of /dev, /proc and /sys. /proc/self cannot
+// be among them, since a rule is for one folder and each process has its own.
+var kernelFiles = []string{
+	"/dev/random", "/dev/urandom",
+	"/proc/cpuinfo", "/proc/filesystems", "/proc/loadavg", "/proc/meminfo", "/proc/stat", "/proc/uptime",
+	"/proc/version", "/sys/devices/system/cpu", "/sys/kernel/mm/transparent_hugepage",
+}
+
+// sinks are the devices that may be written.
+var sinks = []string{"/dev/null", "/dev/zero", "/dev/full"}
+
+// systemSecrets are denied even if a policy grants the root folder.
+func systemSecrets() []string {
+	return append(privateFiles("/etc", "/usr/local/etc"),
+		"/dev", "/proc", "/sys", "/run/secrets", "/run/credentials",
+		"/etc/shadow", "/etc/gshadow", "/etc/ssl/private", "/etc/krb5.keytab")
+}
+
+func supported() error {
+	if !helperReady.Load() {
+		return errors.New("this program cannot act as the sandbox's helper; call sandbox.Main first in main or TestMain")
+	}
+	abi, err := landlock.LandlockGetABIVersion()
+	if err != nil {
+		return fmt.Errorf("the kernel offers no Landlock (%w); use Linux 6.12 or later, with landlock in its lsm= boot parameter", err)
+	}
+	if abi < minABI {
+		return fmt.Errorf("the kernel has version %d of Landlock and the sandbox needs %d; use Linux 6.12 or later", abi, minABI)
+	}
+	return nil
+}
