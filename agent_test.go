@@ -193,7 +193,7 @@ func TestAskFor(t *testing.T) {
 	for name, replies := range map[string][]string{
 		"plain":         {good},
 		"fenced":        {"Here:\n```json\n" + good + "\n```\nUse {this}."},
-		"in prose":      {"It is " + good + " [1]."},
+		"in prose":      {"As {asked}, it is " + good + " [1]."},
 		"missing field": {`{"name": "Lyon"}`, good},
 		"not JSON":      {"Lyon", good},
 	} {

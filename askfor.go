@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 )
@@ -49,21 +50,28 @@ func AskFor[T any](ctx context.Context, asker Asker, prompt string, attachments 
 
 // jsonIn strips the code fence or the prose that models put round JSON.
 func jsonIn(text string) string {
-	candidates := []string{text}
+	if json.Valid([]byte(text)) {
+		return text
+	}
 	if _, fenced, ok := strings.Cut(text, "```"); ok {
-		fenced, _, _ = strings.Cut(strings.TrimPrefix(fenced, "json"), "```")
-		candidates = append(candidates, fenced)
-	}
-	for _, pair := range []string{"{}", "[]"} {
-		if first, last := strings.IndexByte(text, pair[0]), strings.LastIndexByte(text, pair[1]); first >= 0 && last > first {
-			candidates = append(candidates, text[first:last+1])
+		if fenced, _, _ = strings.Cut(strings.TrimPrefix(fenced, "json"), "```"); json.Valid([]byte(fenced)) {
+			return fenced
 		}
 	}
-	best := ""
-	for _, candidate := range candidates {
-		if len(candidate) > len(best) && json.Valid([]byte(candidate)) {
-			best = candidate
+	longest := ""
+	for at := 0; at < len(text); at++ {
+		if text[at] != '{' && text[at] != '[' {
+			continue
+		}
+		var value json.RawMessage
+		err := json.NewDecoder(strings.NewReader(text[at:])).Decode(&value)
+		if fault, ok := errors.AsType[*json.SyntaxError](err); ok {
+			at += max(0, int(fault.Offset)-2) // a piece of a broken value is not the answer
+		} else if err != nil {
+			break
+		} else if at += len(value) - 1; len(value) > len(longest) {
+			longest = string(value)
 		}
 	}
-	return cmp.Or(best, text)
+	return cmp.Or(longest, text)
 }

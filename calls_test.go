@@ -38,6 +38,7 @@ func TestTypedToolArguments(t *testing.T) {
 		{`{"id": 9007199254740993, "note": "<b>"}`, `{"id":9007199254740993,"note":"<b>"}`, false},
 		{`{"id": 1, "note": null}`, `{"id":1}`, false},
 		{`"{\"id\": 1}"`, `{"id":1}`, false},
+		{`{"id": 1e3, "note": "2.0"}`, `{"id":1000,"note":"2.0"}`, false},
 		{``, `"id"`, true},
 		{`null`, `"id"`, true},
 		{`{"id": "one"}`, `integer`, true},

@@ -18,6 +18,8 @@ type APIError struct {
 	Temporary bool
 	// RetryAfter is how long the server asked us to wait, or 0.
 	RetryAfter time.Duration
+	// Usage is what the server had counted before a stream failed, which is billed.
+	Usage Usage
 	// Err is the cause, if there is one: a network error, or
 	// [ErrContextWindow] when the prompt is too long.
 	Err error

@@ -14,7 +14,7 @@ import (
 // are a refusal and a trimmed reply, which both revise what came before.
 func wellFormed(history []Message) []Message {
 	out := make([]Message, 0, len(history))
-	ids := map[string]bool{}
+	ids, refused := map[string]bool{}, false
 	for i, m := range history {
 		switch m.Role {
 		case RoleUser:
@@ -22,14 +22,15 @@ func wellFormed(history []Message) []Message {
 				out = append(out, m)
 			}
 		case RoleAssistant:
-			if m.Trimmed {
-				out, _ = trim(out)
+			for _, trim := range trims[:min(max(0, m.Trimmed), len(trims))] {
+				out, _ = trim.apply(out)
 			}
 			if m.Stop == StopRefusal {
-				withdraw(out)
-				continue
+				withdraw(out, refused)
+			} else {
+				out = appendExchange(out, m, resultsIn(history[i+1:]), ids)
 			}
-			out = appendExchange(out, m, resultsIn(history[i+1:]), ids)
+			refused = m.Stop == StopRefusal
 		case RoleTool:
 			// Results are placed by their calls, so one without a call is dropped.
 		}
@@ -134,20 +135,29 @@ func soundResult(result Result) *Result {
 }
 
 // withdraw blanks the input that drew a refusal. Left in place, it would draw
-// another whatever the user asked next.
-func withdraw(messages []Message) {
-	const note = "[Left out, because the model declined to answer it.]"
-	for i := unanswered(messages); i < len(messages); i++ {
-		m := &messages[i]
-		if m.Role == RoleUser {
-			m.Parts = []Part{TextPart(note)}
-		}
-		for j, p := range m.Parts {
-			if p.Kind == PartResult {
-				m.Parts[j].Result = &Result{CallID: p.Result.CallID, Text: note, IsError: p.Result.IsError}
-			}
-		}
+// another whatever the user asked next. An older prompt that got no reply is
+// suspected only when the model has refused again.
+func withdraw(messages []Message, again bool) {
+	first := unanswered(messages)
+	if !again {
+		first = max(first, newestPrompt(messages))
 	}
+	for i := first; i < len(messages); i++ {
+		messages[i] = blanked(messages[i], "[Left out, because the model declined to answer it.]")
+	}
+}
+
+// blanked returns a user's or a tool's message with a note for its content.
+func blanked(m Message, note string) Message {
+	if m.Role == RoleUser {
+		m.Parts = []Part{TextPart(note)}
+		return m
+	}
+	m.Parts = slices.Clone(m.Parts)
+	for i, p := range m.Parts {
+		m.Parts[i].Result = &Result{CallID: p.Result.CallID, Text: note, IsError: true}
+	}
+	return m
 }
 
 // unanswered returns the index of the first message after the last reply.

@@ -58,7 +58,7 @@ func randomHistory(r *rand.Rand) []steward.Message {
 		m := steward.Message{
 			Role:    steward.Role(pick("user", "assistant", "tool", "system")),
 			Stop:    steward.StopReason(pick("end", "end", "pause", "refusal", "length")),
-			Trimmed: r.IntN(8) == 0,
+			Trimmed: max(0, r.IntN(16)-12),
 		}
 		for range r.IntN(4) {
 			id := pick("", "a", "b", "call_mended_1")
@@ -172,4 +172,29 @@ func TestARejectedPromptFailsButDoesNotPoisonTheConversation(t *testing.T) {
 	}
 	equal(t, rejected, 1)
 	equal(t, mustAsk(t, conversation, "Never mind").Text, "ok")
+}
+
+func TestAMessageThatIsRejectedForItsWordsDoesNotPoisonTheConversation(t *testing.T) {
+	rejected := 0
+	model := script(say("one"), say("two"))
+	conversation := (&steward.Agent{Model: picky(model, "BAD", &rejected)}).Conversation("c")
+	if _, err := conversation.Ask(t.Context(), "BAD"); err == nil {
+		t.Fatal("answered a message that was not sent")
+	}
+	mustAsk(t, conversation, "fine")
+	mustAsk(t, conversation, "still fine")
+	equal(t, rejected, 2)
+	equal(t, last(model).Messages[1].Text(), "fine")
+}
+
+func TestARefusalSparesAnOlderMessageUntilItIsRepeated(t *testing.T) {
+	refusal := stopping(say(""), steward.StopRefusal)
+	model := script(failing(401, 0), refusal, refusal, say("ok"))
+	conversation := (&steward.Agent{Model: model}).Conversation("c")
+	var sent []bool
+	for _, prompt := range []string{"older", "b", "c", "d"} {
+		_, _ = conversation.Ask(t.Context(), prompt)
+		sent = append(sent, strings.Contains(encoded(last(model)), "older"))
+	}
+	equal(t, sent, []bool{true, true, true, false})
 }

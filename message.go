@@ -32,9 +32,11 @@ type Message struct {
 	Usage Usage      `json:"usage,omitzero"`
 	// Detail is the provider's explanation of Stop, if it gave one.
 	Detail string `json:"detail,omitempty"`
-	// Trimmed records that the API took the request only without the images,
-	// reasoning and oversized texts before it. Later requests omit them too.
-	Trimmed bool `json:"trimmed,omitempty"`
+	// Trimmed says what had to be left out of the messages before this reply
+	// for the API to take them. Later requests leave it out too.
+	// 1 is images, reasoning and oversized texts; 2 is also all that no reply
+	// had answered yet. The newest prompt is never touched.
+	Trimmed int `json:"trimmed,omitempty"`
 }
 
 // Text joins the message's text parts.

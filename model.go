@@ -89,7 +89,8 @@ const (
 )
 
 // An Event is one step of a run. None is ever dropped: the run waits for the
-// loop that ranges over them.
+// loop that ranges over them. What an event points to is part of the
+// conversation, and must not be changed.
 type Event struct {
 	Kind    EventKind `json:"kind"`
 	Text    string    `json:"text,omitempty"`

@@ -63,11 +63,11 @@ func TestRetry(t *testing.T) {
 
 func TestTheWaitForARetryCanBeCancelledAndThePromptIsKept(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		ctx, cancel := context.WithTimeoutCause(t.Context(), time.Second, errFull)
 		defer cancel()
 		model := script(failing(429, time.Minute), say("ok"))
 		conversation := (&steward.Agent{Model: model}).Conversation("c")
-		if _, err := conversation.Ask(ctx, "precious"); !errors.Is(err, context.DeadlineExceeded) {
+		if _, err := conversation.Ask(ctx, "precious"); !errors.Is(err, context.DeadlineExceeded) || !errors.Is(err, errFull) {
 			t.Fatalf("got %v", err)
 		}
 		answer, err := steward.Collect(conversation.Resume(t.Context()))

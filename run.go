@@ -45,7 +45,10 @@ func (c *Conversation) run(ctx context.Context, prompt *Message) iter.Seq2[Event
 		switch {
 		case err == nil:
 			emit(Event{Kind: EventDone, Answer: &answer})
-		case listening:
+		case !listening:
+		case ctx.Err() != nil && errors.Is(err, context.Cause(ctx)) && !errors.Is(err, ctx.Err()):
+			yield(Event{}, fmt.Errorf("%w: %w", ctx.Err(), err)) // callers test for either
+		default:
 			yield(Event{}, err)
 		}
 	}
@@ -107,11 +110,7 @@ func (r *run) load(ctx context.Context, prompt *Message) error {
 	}
 	r.messages = slices.Clip(stored)
 	r.callIDs = map[string]bool{}
-	start := -1
-	for i, m := range stored {
-		if isPrompt(m) {
-			start = i
-		}
+	for _, m := range stored {
 		for _, call := range m.Calls() {
 			r.callIDs[call.ID] = true
 		}
@@ -119,6 +118,7 @@ func (r *run) load(ctx context.Context, prompt *Message) error {
 	if prompt != nil {
 		return r.record(ctx, *prompt)
 	}
+	start := newestPrompt(stored)
 	if start < 0 {
 		return fmt.Errorf("conversation %q has nothing to resume", r.id)
 	}

@@ -4,8 +4,11 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"math"
 	"reflect"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -62,7 +65,21 @@ func (s *shape) decode(data []byte, into any) error {
 		return fmt.Errorf("%w; the schema is %s", err, s.schema)
 	}
 	// From the text again: value has rounded any large integer.
-	return json.Unmarshal(data, into)
+	if json.Unmarshal(data, into) == nil {
+		return nil
+	}
+	return json.Unmarshal(stringOrNumber.ReplaceAllFunc(data, asInteger), into)
+}
+
+var stringOrNumber = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*`)
+
+// asInteger rewrites 3.0 and 1e3, which are integers to a schema but not to encoding/json.
+func asInteger(token []byte) []byte {
+	x, err := strconv.ParseFloat(string(token), 64)
+	if err != nil || !bytes.ContainsAny(token, ".eE") || x != math.Trunc(x) || math.Abs(x) >= 1<<53 {
+		return token
+	}
+	return strconv.AppendInt(nil, int64(x), 10)
 }
 
 // plainJSON encodes v for a model to read, so without \u003c and the like.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"iter"
 	"net/http"
+	"slices"
 	"strings"
 )
 
@@ -15,39 +16,46 @@ const trimmedLength = 8000
 //
 // A server may still reject what is in them, in more ways than can be listed:
 // a signature that has expired, an image that it cannot read, a text that is
-// too long. Then the request is tried once more without all such things. If
-// that works, the reply is marked [Message.Trimmed], which makes it last.
+// too long or that its filter dislikes. Then the request is tried with less.
+// If that works, the reply is marked [Message.Trimmed], which makes it last.
 func mending(model Model) Model {
 	return ModelFunc(func(ctx context.Context, req Request) iter.Seq2[Event, error] {
 		return func(yield func(Event, error) bool) {
 			req := req
 			req.Messages = wellFormed(req.Messages)
 			err := relay(model.Stream(ctx, req), yield)
-			if err == nil {
-				return
+			for i := 0; i < len(trims) && mayBeContent(err); i++ {
+				var changed bool
+				if req.Messages, changed = trims[i].apply(req.Messages); !changed {
+					continue
+				}
+				if !yield(Event{Kind: EventRetry, Text: err.Error() + "; trying again without " + trims[i].what}, nil) {
+					return
+				}
+				err = relay(model.Stream(ctx, req), markTrimmed(yield, i+1))
 			}
-			trimmed, changed := trim(req.Messages)
-			if !changed || !mayBeContent(err) {
-				yield(Event{}, err)
-				return
-			}
-			why := err.Error() + "; trying again without earlier reasoning, images and oversized texts"
-			if !yield(Event{Kind: EventRetry, Text: why}, nil) {
-				return
-			}
-			req.Messages = trimmed
-			if err := relay(model.Stream(ctx, req), markTrimmed(yield)); err != nil {
+			if err != nil {
 				yield(Event{}, err)
 			}
 		}
 	})
 }
 
-func markTrimmed(yield func(Event, error) bool) func(Event, error) bool {
+// trims are the levels of [Message.Trimmed], each on top of those before. They
+// spare the newest prompt: answering something else would be worse than failing.
+var trims = []struct {
+	what  string
+	apply func([]Message) (out []Message, changed bool)
+}{
+	{"earlier reasoning, images and oversized texts", trimHeavy},
+	{"the earlier input that got no reply", trimUnanswered},
+}
+
+func markTrimmed(yield func(Event, error) bool, level int) func(Event, error) bool {
 	return func(event Event, err error) bool {
 		if event.Kind == EventReply {
 			reply := *event.Message
-			reply.Trimmed = true
+			reply.Trimmed = level
 			event.Message = &reply
 		}
 		return yield(event, err)
@@ -67,16 +75,28 @@ func mayBeContent(err error) bool {
 	return errors.Is(err, ErrContextWindow) || strings.Contains(strings.ToLower(failure.Message), "image")
 }
 
-// trim returns well-formed messages without reasoning, opaque data and images,
-// and with long texts cut unless a reply shows that they were once accepted.
-// It spares the newest prompt: answering something else would be worse than failing.
-func trim(messages []Message) (out []Message, changed bool) {
-	prompt := -1
-	for i, m := range messages {
-		if isPrompt(m) {
-			prompt = i
+func newestPrompt(messages []Message) int {
+	i := len(messages) - 1
+	for i >= 0 && !isPrompt(messages[i]) {
+		i--
+	}
+	return i
+}
+
+func trimUnanswered(messages []Message) (out []Message, changed bool) {
+	out, prompt := slices.Clone(messages), newestPrompt(messages)
+	for i := unanswered(out); i < len(out); i++ {
+		if i != prompt && out[i].Notice == "" {
+			out[i], changed = blanked(out[i], "[Left out, because the model's API rejected the request.]"), true
 		}
 	}
+	return out, changed
+}
+
+// trimHeavy drops reasoning, opaque data and images, and cuts long texts unless
+// a reply shows that they were once accepted.
+func trimHeavy(messages []Message) (out []Message, changed bool) {
+	prompt := newestPrompt(messages)
 	fresh := unanswered(messages)
 	for i, m := range messages {
 		if i != prompt {

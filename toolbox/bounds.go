@@ -2,13 +2,13 @@ package toolbox
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/steward/steward/internal/base/access"
 	"github.com/steward/steward/internal/base/userfile"
 )
 
@@ -26,43 +26,6 @@ func (b *box) abs(name string) (string, error) {
 	return b.Dir + separator + path, nil
 }
 
-// resolve follows every link in an absolute path. Unlike
-// [filepath.EvalSymlinks], it takes a path that does not exist yet, and tells
-// where a dangling link would put a file.
-func resolve(path string) (string, error) {
-	const maxLinks = 40 // as on Linux
-	done, todo := splitAbs(path)
-	for links := 0; len(todo) > 0; {
-		next := filepath.Join(done, todo[0])
-		todo = todo[1:]
-		link, err := os.Readlink(next)
-		if err != nil {
-			done = next // not a link; any other trouble shows when it is opened
-			continue
-		}
-		if links++; links > maxLinks {
-			return "", errors.New("its symbolic links form a loop")
-		}
-		if !filepath.IsAbs(link) {
-			link = done + separator + link
-		}
-		var names []string
-		done, names = splitAbs(link)
-		todo = append(names, todo...)
-	}
-	return done, nil
-}
-
-func splitAbs(path string) (root string, names []string) {
-	volume := filepath.VolumeName(path)
-	return volume + separator, strings.Split(filepath.ToSlash(path[len(volume):]), "/")
-}
-
-// within reports whether path is dir or lies below it.
-func within(path, dir string) bool {
-	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, separator)+separator)
-}
-
 // A zone is an entry of Allowed or Denied as it stands now. Zones are made anew
 // for each call, since the path may have appeared or been linked elsewhere.
 type zone struct {
@@ -73,7 +36,7 @@ type zone struct {
 func zones(paths []string) []zone {
 	var zs []zone
 	for _, given := range paths {
-		path, err := resolve(given)
+		path, err := userfile.Resolve(given)
 		if err != nil {
 			continue // a loop leads to nothing that could be allowed or denied
 		}
@@ -86,8 +49,8 @@ func zones(paths []string) []zone {
 // overrides reports whether the allowed zone z is an exception to a denied one.
 // It must be written that way too, or a link could pass for an exception.
 func (z zone) overrides(denied zone) bool {
-	return z.path != denied.path && within(z.path, denied.path) &&
-		(within(z.given, denied.given) || within(z.given, denied.path))
+	return z.path != denied.path && userfile.Within(z.path, denied.path) &&
+		(userfile.Within(z.given, denied.given) || userfile.Within(z.given, denied.path))
 }
 
 // bans are the denied zones that apply inside some allowed one.
@@ -121,18 +84,22 @@ func (bs bans) cover(path string) bool {
 
 // admit finds the allowed path that lets a tool use the resolved path, and the
 // bans that a search from there must keep to.
-func (b *box) admit(path string) (allowed string, _ bans, _ error) {
+func (b *box) admit(path, named string) (allowed string, _ bans, _ error) {
 	denied := bans(zones(b.Denied))
 	for _, z := range zones(b.Allowed) {
-		if !within(path, z.path) {
+		if !userfile.Within(path, z.path) {
 			continue
 		}
 		if bs := slices.DeleteFunc(slices.Clone(denied), z.overrides); !bs.cover(path) {
 			return z.path, bs, nil
 		}
 	}
-	if len(b.Allowed) == 0 || denied.cover(path) {
+	if denied.cover(path) {
 		return "", nil, errDenied
 	}
-	return "", nil, fmt.Errorf("this leads outside the allowed paths; keep to %s", strings.Join(b.Allowed, ", "))
+	advice := "this leads outside the allowed paths; keep to " + strings.Join(b.Allowed, ", ")
+	if len(b.Allowed) == 0 {
+		advice = errDenied.Error()
+	}
+	return "", nil, &access.OutOfBoundsError{Path: path, Named: filepath.Clean(named), Advice: advice}
 }

@@ -2,17 +2,10 @@ package toolbox
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"strings"
-	"time"
 
 	"github.com/steward/steward"
 	"github.com/steward/steward/internal/base/shell"
 )
-
-// maxShellTimeout is what the model may ask for, unless ShellTimeout is longer.
-const maxShellTimeout = 10 * time.Minute
 
 type shellArgs struct {
 	Command string  `json:"command"`
@@ -27,15 +20,9 @@ func (b *box) shellTool() steward.Tool {
 }
 
 func (b *box) runShell(ctx context.Context, in shellArgs) (steward.Result, error) {
-	if strings.TrimSpace(in.Command) == "" {
-		return steward.Result{}, errors.New("command is empty; give the shell code to run")
-	}
-	timeout, longest := b.ShellTimeout, max(b.ShellTimeout, maxShellTimeout)
-	if in.Timeout < 0 || in.Timeout > longest.Seconds() {
-		return steward.Result{}, fmt.Errorf("timeout is in seconds, and must be between 0 and %.0f", longest.Seconds())
-	}
-	if in.Timeout > 0 {
-		timeout = time.Duration(in.Timeout * float64(time.Second))
+	timeout, err := shell.Timeout(in.Timeout, b.ShellTimeout)
+	if err != nil {
+		return steward.Result{}, err
 	}
 	if err := shell.Blocked(in.Command, b.BlockedCommands); err != nil {
 		return steward.Result{}, err

@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/steward/steward/internal/base/userfile"
 )
 
 var errMissing = fmt.Errorf("%w; look for it with list_directory or find_files", fs.ErrNotExist)
@@ -54,14 +56,15 @@ func withoutPath(err error) error {
 }
 
 func (b *box) locate(name string) (*target, error) {
-	path, err := b.abs(name)
+	named, err := b.abs(name)
 	if err != nil {
 		return nil, err
 	}
-	if path, err = resolve(path); err != nil {
+	path, err := userfile.Resolve(named)
+	if err != nil {
 		return nil, err
 	}
-	start, banned, err := b.admit(path)
+	start, banned, err := b.admit(path, named)
 	if err != nil {
 		return nil, err
 	}

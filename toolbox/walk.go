@@ -8,6 +8,8 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+
+	"github.com/steward/steward/internal/base/userfile"
 )
 
 // clutter names the folders that searches stay out of unless asked.
@@ -68,10 +70,10 @@ func (w *walk) notice() string {
 // labeller returns a function that names an entry in a way that the model can
 // pass to another tool: from Dir if it lies there, or else in full.
 func (b *box) labeller() func(dir folder, entry fs.FileInfo) string {
-	base, err := resolve(b.Dir)
+	base, err := userfile.Resolve(b.Dir)
 	return func(dir folder, entry fs.FileInfo) string {
 		name := filepath.Join(dir.path, entry.Name())
-		if err == nil && within(name, base) {
+		if err == nil && userfile.Within(name, base) {
 			name, _ = filepath.Rel(base, name) // cannot fail for a path within base
 		}
 		return printable(name)

@@ -14,9 +14,11 @@ import (
 
 	"github.com/steward/steward/internal/home"
 	"github.com/steward/steward/internal/models"
+	"github.com/steward/steward/internal/policy"
 	"github.com/steward/steward/internal/servers"
 	"github.com/steward/steward/internal/session"
 	"github.com/steward/steward/internal/store"
+	"github.com/steward/steward/internal/undo"
 	"github.com/steward/steward/internal/usage"
 )
 
@@ -35,7 +37,7 @@ var (
 // Settings describes every setting.
 func Settings() []home.Info {
 	own := []home.Info{maxTurns.Info(), queryTimeout.Info(), repeatableTools.Info()}
-	return slices.Concat(models.Settings(), own, servers.Settings(), home.Settings())
+	return slices.Concat(models.Settings(), own, policy.Settings(), usage.Settings(), servers.Settings(), home.Settings())
 }
 
 // An Assistant is one bot, open for work. It is safe for concurrent use.
@@ -46,6 +48,8 @@ type Assistant struct {
 	Sessions *session.Store
 	Models   *models.Models
 	Usage    *usage.Ledger
+	Policy   *policy.Policy
+	Changes  undo.Journal
 
 	mu   sync.Mutex
 	pool *servers.Pool
@@ -57,7 +61,7 @@ func Open(ctx context.Context, h *home.Home, log *slog.Logger) (*Assistant, erro
 	if err != nil {
 		return nil, err
 	}
-	db, err := store.Open(ctx, h.Path("state.db"), session.Schema, usage.Schema)
+	db, err := store.Open(ctx, h.Path("state.db"), session.Schema, usage.Schema, policy.Schema, undo.Schema)
 	if err != nil {
 		return nil, err
 	}
@@ -65,6 +69,8 @@ func Open(ctx context.Context, h *home.Home, log *slog.Logger) (*Assistant, erro
 		Home: h, Log: log, DB: db, Models: catalogue,
 		Sessions: &session.Store{DB: db, Locks: h.Path("locks"), Log: log},
 		Usage:    &usage.Ledger{DB: db, Prices: catalogue},
+		Policy:   &policy.Policy{Home: h, DB: db, Log: log},
+		Changes:  undo.Journal{DB: db},
 	}, nil
 }
 

@@ -12,6 +12,8 @@ import (
 	"github.com/steward/steward"
 	"github.com/steward/steward/internal/home"
 	"github.com/steward/steward/internal/models"
+	"github.com/steward/steward/internal/policy"
+	"github.com/steward/steward/internal/sandbox"
 	"github.com/steward/steward/internal/usage"
 )
 
@@ -49,6 +51,7 @@ func Doctor(ctx context.Context, h *home.Home, log *slog.Logger) (findings []Fin
 		return append(findings, finding("home", "", err)), nil
 	}
 	findings = append(findings, finding("database", h.Path("state.db"), a.DB.Check(ctx)))
+	findings = append(findings, a.checkSafety(ctx)...)
 
 	var ofServers []Finding
 	var wg sync.WaitGroup
@@ -76,6 +79,15 @@ func checkSettings(h *home.Home) []Finding {
 		return []Finding{finding("settings", h.Dir, nil)}
 	}
 	return findings
+}
+
+func (a *Assistant) checkSafety(ctx context.Context) []Finding {
+	grants, err := a.Policy.Grants(ctx)
+	confined := finding("sandbox", "shell commands are confined by the kernel", nil)
+	if err := sandbox.Available(); err != nil {
+		confined.Status, confined.Detail = Warning, "every shell command counts as host, and so needs approval: "+err.Error()
+	}
+	return []Finding{finding("permissions", fmt.Sprintf("%d grants", len(grants)), err), confined}
 }
 
 // checkModels asks once for each pair of model and effort, whatever its roles.
@@ -127,7 +139,7 @@ func (a *Assistant) checkModel(ctx context.Context, spec models.Spec) Finding {
 // Probe is [models.Models.Probe], with its cost recorded.
 func (a *Assistant) Probe(ctx context.Context, spec models.Spec, trial map[string]string) error {
 	return a.Models.Probe(ctx, spec, trial, func(model steward.Model) steward.Model {
-		return a.Usage.Meter(model, usage.Account{Purpose: "check"})
+		return a.Usage.Meter(model, usage.Account{Purpose: "check"}, usage.Budget{})
 	})
 }
 
@@ -142,6 +154,9 @@ func (a *Assistant) checkServers(ctx context.Context) []Finding {
 		for _, tool := range server.Tools {
 			if tool.Effect == steward.EffectRead {
 				reading++
+			}
+			if warning := policy.HiddenOrder(tool.Tool); warning != "" {
+				findings = append(findings, Finding{"MCP server " + server.Name, Warning, warning})
 			}
 		}
 		findings = append(findings, finding("MCP server "+server.Name, fmt.Sprintf("%d tools, %d read-only", len(server.Tools), reading), server.Err))

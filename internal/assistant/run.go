@@ -1,6 +1,7 @@
 package assistant
 
 import (
+	"cmp"
 	"context"
 	_ "embed" // the system prompt
 	"errors"
@@ -8,7 +9,10 @@ import (
 	"time"
 
 	"github.com/steward/steward"
+	"github.com/steward/steward/internal/base/access"
 	"github.com/steward/steward/internal/home"
+	"github.com/steward/steward/internal/models"
+	"github.com/steward/steward/internal/policy"
 	"github.com/steward/steward/internal/session"
 	"github.com/steward/steward/internal/usage"
 )
@@ -24,121 +28,136 @@ type Face interface {
 	Show(event steward.Event)
 	// Note says what the run is waiting for, or why it ended as it did.
 	Note(text string)
-}
-
-// A Message is what the user sends.
-type Message struct {
-	Session     string // made if it is new; "" for a new one with an id of its own
-	Text        string
-	Attachments []Attachment
-	session.Options
+	// Prompter returns the way to ask the person, or nil to use the inbox.
+	Prompter() session.Prompter
 }
 
 // An Outcome is how driving a run ended.
 type Outcome struct {
-	Run string // "" if there was a fault before a run was stored or taken
-	Err error  // nil if it is done
+	Run string // "" if there was a fault before a run was stored or found
+	Err error  // nil if it is done; it wraps session.ErrWaiting if it waits
 }
 
-// Ask stores a message as a new run, and drives that as far as it goes.
-func (a *Assistant) Ask(ctx context.Context, m Message, face Face) Outcome {
-	// A mistake in the settings should not leave a run behind, or cancel one that waits.
-	plan, err := a.plan(m.Options)
-	if err != nil {
-		return Outcome{Err: err}
-	}
-	now := time.Now().Format("Monday 2006-01-02 15:04 MST -07:00")
-	parts := []steward.Part{session.Context(fmt.Sprintf("Now: %s\nWorkspace: %s", now, m.Workspace))}
-	for _, attachment := range m.Attachments {
-		parts = append(parts, attachment.parts()...)
-	}
-	parts = append(parts, steward.TextPart(m.Text))
-
-	lease, err := a.Sessions.Submit(ctx,
-		session.Run{Session: m.Session, Kind: "ask", Prompt: m.Text, Options: m.Options},
-		steward.Message{Role: steward.RoleUser, Parts: parts})
-	if err != nil {
-		return Outcome{Err: fmt.Errorf("storing the message: %w", err)}
-	}
-	return a.drive(ctx, lease, plan, face)
-}
-
-// A plan is the part of an agent that comes from the settings alone.
+// A plan is the part of an agent that comes from the settings alone. It is made
+// first, so that a mistake in them leaves no run behind, and cancels none.
 type plan struct {
-	model      steward.Model
+	model      models.Spec
+	autonomy   string
+	budget     usage.Budget
 	maxTurns   int
 	timeLimit  time.Duration
 	repeatable []string
 }
 
-func (a *Assistant) plan(options session.Options) (plan, error) {
+func (a *Assistant) plan(ctx context.Context, options session.Options) (p plan, err error) {
 	r := &home.Reader{Home: a.Home}
-	p := plan{maxTurns: maxTurns.From(r), timeLimit: queryTimeout.From(r), repeatable: repeatableTools.From(r)}
-	if r.Err != nil {
-		return p, r.Err
+	p = plan{
+		autonomy: cmp.Or(options.Autonomy, policy.Autonomy.From(r)), budget: usage.BudgetFrom(r),
+		maxTurns: maxTurns.From(r), timeLimit: queryTimeout.From(r), repeatable: repeatableTools.From(r),
 	}
-	if _, err := a.Servers(); err != nil {
+	_, badServers := a.Servers()
+	_, badGrants := a.Policy.Grants(ctx)
+	if err := cmp.Or(r.Err, badServers, badGrants); err != nil {
 		return p, err
 	}
-	spec, err := a.Models.Main(options.Model)
-	if err != nil {
-		return p, err
+	if p.model, err = a.Models.Main(options.Model); err == nil {
+		_, err = a.Models.Open(p.model, func(m steward.Model) steward.Model { return m })
 	}
-	p.model, err = a.Models.Open(spec)
 	return p, err
 }
 
+// A driver is one process's turn at a run.
+type driver struct {
+	*Assistant
+	*session.Lease
+	plan
+	face Face
+}
+
+// Ask implements [policy.Run], as do Attended and the lease's methods.
+func (d *driver) Ask(ctx context.Context, q access.Question) (access.Answer, error) {
+	return d.Lease.Ask(ctx, q, d.face.Prompter())
+}
+
+func (d *driver) Attended() bool { return d.face.Prompter() != nil }
+
+// drive takes a run as far as it goes, and releases its lease.
 func (a *Assistant) drive(ctx context.Context, lease *session.Lease, plan plan, face Face) Outcome {
 	run := lease.Run
 	face.Begin(run)
 	held, stop := lease.Keep(ctx)
-	err := a.work(held, lease, plan, face)
+	err := (&driver{a, lease, plan, face}).work(held)
 	if err != nil && held.Err() != nil {
 		err = context.Cause(held) // whatever broke, broke because of that
 	}
 	stop()
 
-	status, failure := session.Done, ""
-	if err != nil {
-		status, failure = session.Failed, a.Home.Secrets.Mask(err.Error())
-		if ctx.Err() != nil {
-			status = session.Interrupted
-		}
+	status, failure := session.Failed, ""
+	switch {
+	case err == nil:
+		status = session.Done
+	case errors.Is(err, session.ErrWaiting) && !errors.As(err, new(*access.HaltError)):
+		status = session.Waiting
+	case ctx.Err() != nil:
+		status = session.Interrupted
+		fallthrough
+	default:
+		failure = a.Home.Secrets.Mask(err.Error())
 	}
 	a.Log.InfoContext(ctx, "run stopped", "run", run.ID, "session", run.Session, "status", status, "error", err)
-	return Outcome{Run: run.ID, Err: errors.Join(err, lease.Release(ctx, status, failure))}
+	err = errors.Join(err, lease.Release(ctx, status, failure))
+	if status == session.Done {
+		a.prune(ctx)
+	}
+	return Outcome{Run: run.ID, Err: err}
 }
 
-func (a *Assistant) work(ctx context.Context, lease *session.Lease, plan plan, face Face) error {
-	if err := lease.Begin(ctx, func(ahead string) { face.Note("waiting for run " + ahead + " of this session") }); err != nil {
+func (d *driver) work(ctx context.Context) error {
+	if err := d.Begin(ctx, func(ahead string) { d.face.Note("waiting for run " + ahead + " of this session") }); err != nil {
 		return err
 	}
-	tools, err := a.toolset(ctx, lease, plan, face)
+	agent, err := d.agent(ctx)
 	if err != nil {
 		return err
 	}
-	agent := &steward.Agent{
-		Model:     a.Usage.Meter(plan.model, usage.Account{Run: lease.Run.ID, Purpose: lease.Run.Kind}),
-		System:    systemPrompt,
-		Tools:     tools.declared,
-		Resolve:   tools.resolve,
-		History:   lease,
-		MaxTurns:  plan.maxTurns,
-		TimeLimit: plan.timeLimit,
-	}
-	for event, err := range agent.Conversation(lease.Run.Session).Resume(ctx) {
+	for event, err := range agent.Conversation(d.Run.Session).Resume(ctx) {
 		if err != nil {
 			return withRemedy(err)
 		}
-		if event.Kind == steward.EventRetry {
-			a.Log.InfoContext(ctx, "request failed", "run", lease.Run.ID, "error", event.Text)
-		}
-		face.Show(event)
-		if event.Kind == steward.EventDone && event.Answer.Hurried {
-			face.Note("the model was told to wrap up, so work may be left undone; the limits are " + maxTurns.Name + " and " + queryTimeout.Name)
+		d.face.Show(event)
+		switch {
+		case event.Kind == steward.EventRetry:
+			d.Log.InfoContext(ctx, "request failed", "run", d.Run.ID, "error", event.Text)
+		case event.Kind == steward.EventToolResult:
+			if err := d.Policy.Finished(context.WithoutCancel(ctx), d.Run.ID, *event.Call, *event.Result); err != nil {
+				return err
+			}
+		case event.Kind == steward.EventDone && event.Answer.Hurried:
+			d.face.Note("the model was told to wrap up, so work may be left undone; the limits are " + maxTurns.Name + " and " + queryTimeout.Name)
 		}
 	}
 	return nil
+}
+
+func (d *driver) agent(ctx context.Context) (*steward.Agent, error) {
+	account := usage.Account{Run: d.Run.ID, Root: d.Run.ID, Purpose: d.Run.Kind}
+	model, err := d.Models.Open(d.model, func(m steward.Model) steward.Model { return d.Usage.Meter(m, account, d.budget) })
+	if err != nil {
+		return nil, err
+	}
+	tools, err := d.toolset(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &steward.Agent{
+		Model:     model,
+		System:    systemPrompt,
+		Tools:     tools.declared,
+		Resolve:   tools.resolve,
+		History:   d.Lease,
+		MaxTurns:  d.maxTurns,
+		TimeLimit: d.timeLimit,
+	}, nil
 }
 
 func withRemedy(err error) error {

@@ -2,126 +2,136 @@ package assistant
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
+	"net"
 	"path"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/steward/steward"
+	"github.com/steward/steward/internal/base/access"
+	"github.com/steward/steward/internal/base/userfile"
+	"github.com/steward/steward/internal/fetch"
+	"github.com/steward/steward/internal/policy"
+	"github.com/steward/steward/internal/sandbox"
 	"github.com/steward/steward/internal/servers"
-	"github.com/steward/steward/internal/session"
+	"github.com/steward/steward/internal/workbench"
 	"github.com/steward/steward/toolbox"
 )
 
 const (
-	maxResultBytes = 50_000
-	maxDeclared    = 128 // OpenAI takes no more
+	maxDeclared = 128 // OpenAI takes no more
 	// slowStart is how long servers may take before the user is told why nothing happens.
 	slowStart = 2 * time.Second
 )
 
 // A toolset is what one run can call.
 type toolset struct {
-	declared []steward.Tool
+	*driver
+	gate     *policy.Gate
 	pool     *servers.Pool
-	wrap     func(steward.Tool) steward.Tool
+	declared []steward.Tool
 }
 
-func (a *Assistant) toolset(ctx context.Context, lease *session.Lease, plan plan, face Face) (*toolset, error) {
-	pool, err := a.Servers()
+func (d *driver) toolset(ctx context.Context) (*toolset, error) {
+	pool, err := d.Servers()
 	if err != nil {
 		return nil, err
 	}
-	tools, err := toolbox.New(toolbox.Config{
-		Dir: lease.Run.Workspace, Denied: []string{a.Home.Dir},
-		Tools: []string{"read_file", "list_directory", "find_files", "grep"},
-	})
+	bounds, err := d.bounds(d.Run.Workspace)
 	if err != nil {
 		return nil, err
 	}
-	t := &toolset{pool: pool, wrap: func(tool steward.Tool) steward.Tool {
-		tool.Repeatable = tool.Repeatable || matchesAny(plan.repeatable, tool.Name)
-		return onlyReading(lease.Journal(cutting(tool)))
-	}}
-	for _, tool := range a.withServerTools(ctx, pool, tools, face) {
+	t := &toolset{driver: d, pool: pool, gate: &policy.Gate{Policy: d.Policy, Run: d, RunID: d.Run.ID, Autonomy: d.autonomy, Bounds: bounds}}
+
+	bench := &workbench.Bench{
+		Bounds: bounds, Secrets: d.Home.Secrets, Readable: d.Policy.Readable,
+		Record: func(ctx context.Context, c toolbox.Change) error { return d.Changes.Record(ctx, d.Run.ID, c) },
+	}
+	builtIn, err := bench.Tools()
+	if err != nil {
+		return nil, err
+	}
+	served, err := d.Policy.Vet(ctx, t.served(ctx))
+	if err != nil {
+		return nil, err
+	}
+	tools := slices.Concat(builtIn, []access.Tool{fetch.Tool(net.DefaultResolver)}, served)
+	if len(tools) > maxDeclared {
+		d.Log.WarnContext(ctx, fmt.Sprintf("only the first %d of %d tools are offered; disable a server", maxDeclared, len(tools)))
+	}
+	for _, tool := range tools[:min(len(tools), maxDeclared)] {
 		t.declared = append(t.declared, t.wrap(tool))
 	}
 	return t, nil
 }
 
-func (a *Assistant) withServerTools(ctx context.Context, pool *servers.Pool, tools []steward.Tool, face Face) []steward.Tool {
+// wrap is the one way from a tool to a model.
+func (t *toolset) wrap(tool access.Tool) steward.Tool {
+	tool.Repeatable = tool.Repeatable || slices.ContainsFunc(t.repeatable, func(glob string) bool {
+		matched, _ := path.Match(glob, tool.Name) // a malformed glob matches nothing
+		return matched
+	})
+	tool.Tool = t.Journal(tidying(tool.Tool, t.Home.Secrets))
+	return t.gate.Guard(tool)
+}
+
+// served waits for the MCP servers, and returns the tools of those that start.
+func (t *toolset) served(ctx context.Context) (tools []access.Tool) {
 	started := make(chan []servers.State, 1)
-	go func() { started <- pool.Start(ctx) }()
+	go func() { started <- t.pool.Start(ctx) }()
 	var states []servers.State
 	select {
 	case states = <-started:
 	case <-time.After(slowStart):
-		face.Note("waiting for MCP servers to start")
+		t.face.Note("waiting for MCP servers to start")
 		states = <-started
 	}
+	taken := map[string]bool{}
 	for _, server := range states {
 		if server.Err != nil && ctx.Err() == nil {
-			a.Log.WarnContext(ctx, "going on without the tools of "+server.Name, "error", server.Err)
+			t.Log.WarnContext(ctx, "going on without the tools of "+server.Name, "error", server.Err)
 		}
 		for _, tool := range server.Tools {
-			if slices.ContainsFunc(tools, func(t steward.Tool) bool { return t.Name == tool.Name }) {
-				a.Log.WarnContext(ctx, "two MCP tools would be named "+tool.Name+"; rename server "+server.Name)
-			} else {
-				tools = append(tools, tool)
+			if taken[tool.Name] {
+				t.Log.WarnContext(ctx, "two MCP tools would be named "+tool.Name+"; rename server "+server.Name)
+				continue
 			}
+			taken[tool.Name], tools = true, append(tools, tool)
 		}
 	}
-	if len(tools) > maxDeclared {
-		a.Log.WarnContext(ctx, fmt.Sprintf("only the first %d of %d tools are offered; disable a server", maxDeclared, len(tools)))
-	}
-	return tools[:min(len(tools), maxDeclared)]
+	return tools
 }
 
 // resolve finds a tool that is not declared, such as one that a server has just added.
 func (t *toolset) resolve(ctx context.Context, name string) (steward.Tool, error) {
 	tool, err := t.pool.Find(ctx, name)
 	if err != nil {
-		return tool, err
+		return steward.Tool{}, err
 	}
-	return t.wrap(tool), nil
+	vetted, err := t.Policy.Vet(ctx, []access.Tool{tool})
+	if err != nil {
+		return steward.Tool{}, access.Halt(err)
+	}
+	return t.wrap(vetted[0]), nil
 }
 
-func matchesAny(globs []string, name string) bool {
-	return slices.ContainsFunc(globs, func(glob string) bool {
-		matched, _ := path.Match(glob, name) // a malformed glob matches nothing
-		return matched
-	})
+func (a *Assistant) bounds(workspace string) (b access.Bounds, err error) {
+	if b.Workspace, err = userfile.Resolve(workspace); err != nil {
+		return b, fmt.Errorf("the workspace %s: %w", workspace, err)
+	}
+	// Our own environment, with its keys, can be read in /proc.
+	b.Never = append(resolved(a.Home.Private()), "/proc")
+	b.Sensitive = resolved(sandbox.Credentials())
+	return b, nil
 }
 
-// onlyReading refuses every call that could change something.
-func onlyReading(tool steward.Tool) steward.Tool {
-	inner := tool
-	tool.Run = func(ctx context.Context, args json.RawMessage) (steward.Result, error) {
-		if inner.EffectOf(args) != steward.EffectRead {
-			return steward.Result{}, errors.New("not run: only read-only tools may run. " +
-				"If this one only reads, the user can list it under readonly_tools in " + servers.File)
+func resolved(paths []string) (out []string) {
+	for _, path := range paths {
+		// A loop of links leads to nothing that needs protecting.
+		if path, err := userfile.Resolve(path); err == nil && access.Covering(out, path) == "" {
+			out = append(out, path)
 		}
-		return inner.Run(ctx, args)
 	}
-	return tool
-}
-
-// cutting keeps one result from filling the model's context.
-func cutting(tool steward.Tool) steward.Tool {
-	run := tool.Run
-	tool.Run = func(ctx context.Context, args json.RawMessage) (steward.Result, error) {
-		result, err := run(ctx, args)
-		if err != nil && len(err.Error()) > maxResultBytes {
-			result, err = steward.Result{Text: "Error: " + err.Error(), IsError: true}, nil
-		}
-		if size := len(result.Text); size > maxResultBytes {
-			result.Text = strings.ToValidUTF8(result.Text[:maxResultBytes-200], "") + fmt.Sprintf(
-				"\n[Cut: the whole result has %d bytes. For the rest, ask for less at a time, with a filter or a later page.]", size)
-		}
-		return result, err
-	}
-	return tool
+	return out
 }

@@ -14,34 +14,20 @@ import (
 	"github.com/steward/steward/internal/assistant"
 	"github.com/steward/steward/internal/base/userfile"
 	"github.com/steward/steward/internal/models"
+	"github.com/steward/steward/internal/policy"
 	"github.com/steward/steward/internal/terminal"
 )
 
 func (c *cli) askCommand() *cobra.Command {
 	var message assistant.Message
 	var files []string
-	var events bool
-	cmd := c.command("ask [TEXT...]", "Answer one question, with your files and tools",
-		func(ctx context.Context, a *assistant.Assistant, args []string) (err error) {
-			if _, err := a.Models.Main(message.Model); errors.Is(err, models.ErrNotSetUp) && c.interactive() {
-				if err := c.setUp(ctx, a); err != nil {
-					return err
-				}
-			} else if err != nil {
-				return err
-			}
-			if message.Workspace, err = os.Getwd(); err != nil {
-				return fmt.Errorf("finding the current folder: %w", err)
-			}
+	cmd := c.runCommand("ask [TEXT...]", "Answer one question, with your files and tools",
+		func(ctx context.Context, a *assistant.Assistant, args []string, face assistant.Face) assistant.Outcome {
 			message.Text = strings.Join(args, " ")
-			if err := c.attach(ctx, &message, files); err != nil {
-				return err
+			if err := c.complete(ctx, a, &message, files); err != nil {
+				return assistant.Outcome{Err: err}
 			}
-			if strings.TrimSpace(message.Text) == "" && len(message.Attachments) == 0 {
-				return usagef("there is nothing to ask; give the question as an argument, or pipe it in")
-			}
-			view := c.newView(events)
-			return view.finish(ctx, a, a.Ask(ctx, message, view))
+			return a.Ask(ctx, message, face)
 		})
 	cmd.Aliases = []string{"query"}
 	cmd.Long = `Answer one question, in a new session unless one is named. Piped input is attached.
@@ -52,12 +38,37 @@ answer, as plain text.`
 	flags.StringVarP(&message.Session, "session", "s", "", "continue the session of this `name`, or start it")
 	flags.StringVarP(&message.Model, "model", "m", "", "use this `[provider/]model[:effort]`")
 	flags.StringArrayVarP(&files, "file", "f", nil, "attach a text or image `file`; may be repeated")
-	flags.BoolVar(&events, "events", false, "print each step as a line of JSON")
+	flags.Func("autonomy", "what runs unasked: `conservative, standard or trusted`", func(text string) error {
+		var ok bool
+		if message.Autonomy, ok = policy.Autonomy.Kind.Parse(text); !ok {
+			return errors.New("it must be " + policy.Autonomy.Kind.Want)
+		}
+		return nil
+	})
 	return cmd
 }
 
-// interactive says whether a person can be asked.
-func (c *cli) interactive() bool { return terminal.Is(c.In) && terminal.Is(c.Err) }
+// complete gives a message its workspace and attachments. It sees to the model
+// first, because piped input cannot be read a second time.
+func (c *cli) complete(ctx context.Context, a *assistant.Assistant, message *assistant.Message, files []string) error {
+	_, err := a.Models.Main(message.Model)
+	if errors.Is(err, models.ErrNotSetUp) && c.interactive() {
+		err = c.setUp(ctx, a)
+	}
+	if err != nil {
+		return err
+	}
+	if message.Workspace, err = os.Getwd(); err != nil {
+		return fmt.Errorf("finding the current folder: %w", err)
+	}
+	if err := c.attach(ctx, message, files); err != nil {
+		return err
+	}
+	if strings.TrimSpace(message.Text) == "" && len(message.Attachments) == 0 {
+		return usagef("there is nothing to ask; give the question as an argument, or pipe it in")
+	}
+	return nil
+}
 
 func (c *cli) attach(ctx context.Context, message *assistant.Message, files []string) error {
 	for _, file := range files {
@@ -110,7 +121,9 @@ func patiently[T any](ctx context.Context, c *cli, what string, read func() (T, 
 		case err := <-done:
 			return value, err
 		case <-slow:
-			c.note("waiting for the end of " + what)
+			if what != "" {
+				c.note("waiting for the end of " + what)
+			}
 		case <-ctx.Done():
 			return *new(T), context.Cause(ctx)
 		}

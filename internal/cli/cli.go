@@ -19,6 +19,7 @@ import (
 	"github.com/steward/steward/internal/assistant"
 	"github.com/steward/steward/internal/base/userfile"
 	"github.com/steward/steward/internal/home"
+	"github.com/steward/steward/internal/sandbox"
 	"github.com/steward/steward/internal/terminal"
 )
 
@@ -27,10 +28,14 @@ const (
 	exitDone        = 0
 	exitFailed      = 1
 	exitUsage       = 2
+	exitWaiting     = 3
 	exitInterrupted = 130
 )
 
-var errInterrupted = errors.New("interrupted")
+var (
+	errInterrupted = errors.New("interrupted")
+	errWaiting     = errors.New("the run is waiting for you")
+)
 
 // A usageError is a mistake on the command line.
 type usageError struct{ error }
@@ -46,6 +51,7 @@ type Streams struct {
 // Main runs the process's command line, and returns its exit status. The
 // first signal stops the command in good order, and a second one at once.
 func Main() int {
+	sandbox.Main()
 	ctx, cancel := context.WithCancelCause(context.Background())
 	defer cancel(nil)
 	signals := make(chan os.Signal, 1)
@@ -81,6 +87,8 @@ func Run(ctx context.Context, args []string, streams Streams) int {
 	switch {
 	case ctx.Err() != nil, errors.Is(err, errInterrupted):
 		status = exitInterrupted
+	case errors.Is(err, errWaiting):
+		status = exitWaiting
 	case errors.As(err, new(usageError)):
 		status, text = exitUsage, fmt.Sprintf("%s\nSee %s --help.", strings.TrimSpace(text), cmd.CommandPath())
 	case errors.As(err, new(*userfile.Error)), errors.As(err, new(*home.SettingError)):
@@ -100,7 +108,7 @@ func withoutSlash(args []string) []string {
 		if command, ok := strings.CutPrefix(arg, "/"); ok {
 			return append(append(out, strings.Split(command, "/")...), args[i+1:]...)
 		}
-		isValue := i > 0 && (args[i-1] == "--bot" || args[i-1] == "--model")
+		isValue := i > 0 && (args[i-1] == "--bot" || args[i-1] == "--model" || args[i-1] == "--autonomy")
 		if !isValue && !strings.HasPrefix(arg, "-") {
 			return append(out, args[i:]...)
 		}
@@ -128,7 +136,9 @@ type cli struct {
 func (c *cli) root() *cobra.Command {
 	root := group("steward", "A personal assistant that you can leave running",
 		c.askCommand(), c.sessionsCommand(), c.runsCommand(), c.mcpCommand(), c.configCommand(),
-		c.setupCommand(), c.doctorCommand(), c.debugCommand(), c.versionCommand())
+		c.setupCommand(), c.doctorCommand(), c.debugCommand(), c.versionCommand(),
+		c.permissionsCommand(), c.undoCommand(), c.auditCommand(), c.costCommand(), c.statsCommand())
+	root.AddCommand(c.inboxCommands()...)
 	root.Example = `  steward ask "What is in this folder?"
   git diff | steward ask "Review this change"
   steward ask --session trip "Plan three days in Lyon"`
@@ -141,6 +151,11 @@ func (c *cli) root() *cobra.Command {
 	root.SetIn(c.In)
 	root.SetOut(c.Out)
 	root.SetErr(c.Err)
+	// Left to itself, this command answers an unknown shell with its help and success.
+	root.InitDefaultCompletionCmd()
+	if completion, _, err := root.Find([]string{"completion"}); err == nil {
+		completion.Args, completion.RunE = root.Args, root.RunE
+	}
 	return root
 }
 

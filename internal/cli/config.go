@@ -141,7 +141,9 @@ func (c *cli) readValue(ctx context.Context, name string) (value string, err err
 
 func (c *cli) saveSetting(ctx context.Context, info home.Info, value string) error {
 	h, err := c.openHome()
-	if err == nil {
+	if err == nil && value == "" && !slices.Contains(h.Saved(), info.Name) {
+		err = fmt.Errorf("%s is not in %s", info.Name, h.Path(".env"))
+	} else if err == nil {
 		err = h.Save(ctx, map[string]string{info.Name: value})
 	}
 	if err != nil {

@@ -19,12 +19,11 @@ import (
 
 func (c *cli) doctorCommand() *cobra.Command {
 	return plainCommand("doctor", "Check the settings, each model and each MCP server", func(ctx context.Context, _ []string) error {
+		var findings []assistant.Finding
 		h, log, err := c.openLog()
 		if err != nil {
-			return err
-		}
-		findings, err := assistant.Doctor(ctx, h, log)
-		if err != nil {
+			findings = append(findings, assistant.Finding{Check: "settings", Status: assistant.Broken, Detail: err.Error()})
+		} else if findings, err = assistant.Doctor(ctx, h, log); err != nil {
 			return err
 		}
 		err = c.print(findings, func(w io.Writer) {

@@ -14,9 +14,11 @@ import (
 
 	"github.com/steward/steward/internal/base/testkit"
 	"github.com/steward/steward/internal/cli"
+	"github.com/steward/steward/internal/sandbox"
 )
 
 func TestMain(m *testing.M) {
+	sandbox.Main()
 	testscript.Main(m, map[string]func(){
 		"steward": func() { os.Exit(cli.Main()) },
 		"desk":    testkit.Desk,

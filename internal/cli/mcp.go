@@ -15,7 +15,8 @@ import (
 
 func (c *cli) mcpCommand() *cobra.Command {
 	return group("mcp", "Manage the MCP servers that supply tools",
-		c.mcpListCommand(), c.mcpAddCommand(), plainCommand("remove NAME", "Remove a server", c.removeServer))
+		c.mcpListCommand(), c.mcpAddCommand(), plainCommand("remove NAME", "Remove a server", c.removeServer),
+		c.loginCommand(), c.logoutCommand())
 }
 
 // A serverRow is a configured server as it is listed, so without its secrets.
@@ -169,6 +170,11 @@ func pairs(flag string, texts []string, separator string) (map[string]home.Scala
 	return out, nil
 }
 
+// named is the JSON of a command that has nothing more to say.
+type named struct {
+	Name string `json:"name"`
+}
+
 func (c *cli) removeServer(ctx context.Context, args []string) error {
 	h, err := c.openHome()
 	if err == nil {
@@ -177,7 +183,5 @@ func (c *cli) removeServer(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	return c.printLine(struct {
-		Name string `json:"name"`
-	}{args[0]}, "Removed server %s.", args[0])
+	return c.printLine(named{args[0]}, "Removed server %s.", args[0])
 }

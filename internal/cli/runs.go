@@ -29,9 +29,25 @@ func (c *cli) runsCommand() *cobra.Command {
 	list.Flags().StringVarP(&filter.Session, "session", "s", "", "only the runs of the session of this `name`")
 	list.Flags().Uint16VarP(&limit, "limit", "n", 0, "only the newest `N`")
 
-	return group("runs", "See what ran, and what it cost",
+	return group("runs", "See, resume and cancel runs",
 		list,
-		c.command("show RUN", "Show a run with its steps", c.showRun))
+		c.command("show RUN", "Show a run with its steps", c.showRun),
+		c.runCommand("resume RUN", "Go on with a run that was interrupted or failed",
+			func(ctx context.Context, a *assistant.Assistant, args []string, face assistant.Face) assistant.Outcome {
+				return a.Resume(ctx, args[0], face)
+			}),
+		c.command("cancel RUN", "Stop a run for good, in whichever process it is", c.cancelRun))
+}
+
+func (c *cli) cancelRun(ctx context.Context, a *assistant.Assistant, args []string) error {
+	if err := a.Sessions.Cancel(ctx, args[0]); err != nil {
+		return err
+	}
+	r, err := a.Report(ctx, args[0])
+	if err != nil {
+		return err
+	}
+	return c.printLine(r, "Run %s is %s.", r.ID, r.Status)
 }
 
 func (c *cli) showRun(ctx context.Context, a *assistant.Assistant, args []string) error {

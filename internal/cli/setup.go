@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"strconv"
 	"strings"
 
 	"charm.land/huh/v2"
@@ -81,11 +83,40 @@ func (c *cli) pickModel(ctx context.Context, a *assistant.Assistant) (picked cho
 				choice{models.Spec{Provider: p.Name, Name: p.DefaultModel}, p.KeyVariable}))
 		}
 	}
-	err = c.fillIn(ctx, huh.NewSelect[choice]().Title("Which model should Steward use?").Description(hint).Options(options...).Value(&picked))
+	const title = "Which model should Steward use?"
+	if !terminal.Styled(c.Err) {
+		return c.pickByNumber(ctx, strings.TrimSpace(title+" "+hint), options)
+	}
+	err = c.fillIn(ctx, huh.NewSelect[choice]().Title(title).Description(hint).Options(options...).Value(&picked))
 	return picked, err
 }
 
+func (c *cli) pickByNumber(ctx context.Context, title string, options []huh.Option[choice]) (choice, error) {
+	c.note(title)
+	for i, option := range options {
+		c.note(fmt.Sprintf("  %d. %s", i+1, option.Key))
+	}
+	for {
+		typed, err := c.askText(ctx, "Its number", "", false)
+		if err != nil {
+			return choice{}, err
+		}
+		if n, err := strconv.Atoi(typed); err == nil && n >= 1 && n <= len(options) {
+			return options[n-1].Value, nil
+		}
+	}
+}
+
 func (c *cli) askText(ctx context.Context, title, hint string, secret bool) (text string, err error) {
+	if !terminal.Styled(c.Err) {
+		for text == "" && err == nil {
+			text, err = c.readLine(ctx, title+": ", secret)
+		}
+		if errors.Is(err, io.EOF) {
+			err = errInterrupted
+		}
+		return text, err
+	}
 	input := huh.NewInput().Title(title).Description(hint).Value(&text).Validate(func(text string) error {
 		if strings.TrimSpace(text) == "" {
 			return errors.New("this is needed; press Ctrl-C to give up")
@@ -100,7 +131,7 @@ func (c *cli) askText(ctx context.Context, title, hint string, secret bool) (tex
 }
 
 func (c *cli) fillIn(ctx context.Context, field huh.Field) error {
-	form := huh.NewForm(huh.NewGroup(field)).WithInput(c.In).WithOutput(c.Err).WithAccessible(!terminal.Styled(c.Err))
+	form := huh.NewForm(huh.NewGroup(field)).WithInput(c.In).WithOutput(c.Err)
 	err := form.RunWithContext(ctx)
 	if errors.Is(err, huh.ErrUserAborted) {
 		return errInterrupted

@@ -1,12 +1,14 @@
 package cli_test
 
 import (
+	"errors"
 	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 
 	"github.com/charmbracelet/x/ansi"
@@ -138,4 +140,53 @@ func TestFirstRunOffersALocalModelAndThenAnswers(t *testing.T) {
 	if last := api.Last(); last.Model != "tiny" || !strings.Contains(last.Text, "How many?") {
 		t.Errorf("the last request was %+v", last)
 	}
+}
+
+func TestATerminalIsPromptedWithTheDiff(t *testing.T) {
+	api := testkit.NewAPI(t)
+	testkit.Isolate(t, api.Env())
+	dir := t.TempDir()
+	note := testkit.WriteFile(t, dir+"/note", "old\n")
+	write := func(text string) testkit.Reply {
+		return testkit.Use("write_file", `{"path": "note", "content": "`+text+`\n"}`)
+	}
+	api.Follow(testkit.Steps(write("one"), write("two"), write("three"), write("four"),
+		testkit.Use("ask_user", `{"question": "Which?", "choices": ["red", "blue"]}`), testkit.Use("run_shell", `{"command": "true", "access": "host"}`)))
+
+	s := onTerminal(t, dir, "ask", "--autonomy", "conservative", "Go")
+	s.expect("+one", "")
+	s.expect("[y/N/a]", "what?\n")
+	s.expect("[y/N/a]", "\n")
+	s.expect("-old", "")
+	s.expect("[y/N/a]", "y\n")
+	s.expect("-two", "")
+	s.expect("[y/N/a]", "a\n")
+	s.expect("2. blue", "")
+	s.expect("> ", "2\n")
+	s.expect("[y/N/a]", "\x04")
+	s.expect("steward approve", "")
+	s.exits(3)
+	testkit.Equal(t, testkit.ReadFile(t, note), "four\n")
+	testkit.Contains(t, api.Last().Results[0], "denied")
+	testkit.Equal(t, api.Last().Results[4], "blue")
+	testkit.Contains(t, s.raw(), "\x1b[32m+one")
+}
+
+func TestAReadOnlyHomeIsExplainedAndNothingRuns(t *testing.T) {
+	api := testkit.NewAPI(t)
+	testkit.Isolate(t, api.Env())
+	cmd := exec.CommandContext(t.Context(), "steward", "ask", "Go")
+	home := os.Getenv("STEWARD_HOME")
+	testkit.Check(t, os.Chmod(home, 0o500))
+	if os.Getuid() == 0 { // no mode stops root
+		const nobody = 65534
+		cmd.Path = filepath.Join(t.TempDir(), "steward")
+		testkit.Check(t, os.WriteFile(cmd.Path, testkit.Must(os.ReadFile(testkit.Must(os.Executable()))), 0o755))
+		testkit.Check(t, errors.Join(os.Chmod(filepath.Dir(home), 0o755), os.Chown(home, nobody, nobody)))
+		cmd.Dir, cmd.SysProcAttr = "/", &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
+	}
+	out, err := cmd.CombinedOutput()
+	testkit.Fails(t, err, "exit status 1")
+	testkit.Contains(t, string(out), "the bot's home is read-only")
+	testkit.Equal(t, len(api.Requests()), 0)
 }

@@ -6,7 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
+
+	"github.com/spf13/cobra"
 
 	"github.com/steward/steward"
 	"github.com/steward/steward/internal/assistant"
@@ -24,6 +27,21 @@ type view struct {
 	markdown *terminal.Stream // nil unless stdout is streamed to
 	run      string
 	broken   error // from writing to stdout
+}
+
+// runCommand returns a command that drives a run, and prints how it ended.
+func (c *cli) runCommand(use, short string, drive func(context.Context, *assistant.Assistant, []string, assistant.Face) assistant.Outcome) *cobra.Command {
+	var events bool
+	cmd := plainCommand(use, short, func(ctx context.Context, args []string) error {
+		v := c.newView(events)
+		a, err := c.open(ctx)
+		if err != nil {
+			return v.finish(ctx, nil, assistant.Outcome{Err: err})
+		}
+		return v.finish(ctx, a, drive(ctx, a, args, v))
+	})
+	cmd.Flags().BoolVar(&events, "events", false, "print each step as a line of JSON")
+	return cmd
 }
 
 func (c *cli) newView(events bool) *view {
@@ -83,12 +101,14 @@ func (v *view) Show(event steward.Event) {
 		v.progress("→ " + event.Call.Name + " " + string(event.Call.Args))
 	case steward.EventToolResult:
 		if event.Result.IsError {
-			v.progress("✗ " + event.Call.Name + ": " + strings.TrimPrefix(event.Result.Text, "Error: "))
+			v.progress("✗ " + event.Call.Name + ": " + unfenced.Replace(event.Result.Text))
 		}
 	case steward.EventThinking:
 	}
 	v.emit(line)
 }
+
+var unfenced = strings.NewReplacer("Error: ", "", "<outside>", "", "</outside>", "")
 
 func (v *view) stream(do func(*terminal.Stream)) {
 	if v.markdown != nil {
@@ -109,29 +129,51 @@ func (v *view) progress(text string) {
 // finish prints how a run ended, whether it failed or not.
 func (v *view) finish(ctx context.Context, a *assistant.Assistant, outcome assistant.Outcome) error {
 	v.stream((*terminal.Stream).Flush)
-	if outcome.Run == "" {
-		return outcome.Err
-	}
 	ctx = context.WithoutCancel(ctx)
-	if v.json || v.events {
-		return errors.Join(outcome.Err, v.printReport(ctx, a, outcome.Run), v.broken)
+	if outcome.Run == "" {
+		failure := outcome.Err.Error()
+		if v.home != nil {
+			failure = v.home.Secrets.Mask(failure)
+		}
+		never := assistant.Report{Run: session.Run{Status: session.Failed, Error: failure}}
+		return errors.Join(outcome.Err, v.printReport(func() (assistant.Report, error) { return never, nil }))
 	}
+	printing := v.printReport(func() (assistant.Report, error) { return a.Report(ctx, outcome.Run) })
 	run, err := a.Sessions.Run(ctx, outcome.Run)
-	if err != nil {
-		return errors.Join(outcome.Err, err)
+	if err == nil {
+		outcome.Err, err = v.conclude(ctx, a, run, outcome.Err)
 	}
-	// A reply that was cut off is still the answer, as far as it goes.
-	if v.markdown == nil && (outcome.Err == nil || errors.Is(outcome.Err, steward.ErrOutputLimit)) {
-		_, err = io.WriteString(v.Out, terminal.Safe(strings.TrimRight(run.Answer, "\r\n"))+"\n")
-	}
-	if outcome.Err != nil {
-		return errors.Join(fmt.Errorf("%w\nYour message is kept in session %q (run %s).", outcome.Err, run.Session, run.ID), err) //nolint:staticcheck // printed whole
-	}
-	return err
+	return errors.Join(outcome.Err, err, printing, v.broken)
 }
 
-func (v *view) printReport(ctx context.Context, a *assistant.Assistant, run string) error {
-	report, err := a.Report(ctx, run)
+// conclude prints the answer or what is waited for, and tells a failure how to go on.
+func (v *view) conclude(ctx context.Context, a *assistant.Assistant, run session.Run, failure error) (explained, err error) {
+	// A reply that was cut off is still the answer, as far as it goes.
+	streamed := v.markdown != nil && v.run != ""
+	if !streamed && !v.json && !v.events && (failure == nil || errors.Is(failure, steward.ErrOutputLimit)) {
+		_, err = io.WriteString(v.Out, terminal.Safe(strings.TrimRight(run.Answer, "\r\n"))+"\n")
+	}
+	switch {
+	case failure == nil || v.run == "":
+		return failure, err
+	case run.Status == session.Waiting:
+		inbox, err := a.Sessions.Inbox(ctx)
+		var text strings.Builder
+		writeInbox(&text, slices.DeleteFunc(inbox, func(item session.Exchange) bool { return item.Run != run.ID }))
+		v.note(strings.TrimSuffix(text.String(), "\n"))
+		return errWaiting, err
+	case run.Status == session.Cancelled || errors.As(failure, new(*steward.IncompleteError)):
+		return fmt.Errorf("%w\nThat was run %s, in session %q", failure, run.ID, run.Session), err
+	}
+	return fmt.Errorf("%w\nYour message is kept in session %q. To go on: steward runs resume %s", failure, run.Session, run.ID), err
+}
+
+// printReport prints the run if JSON was asked for. Only then is it worth pricing.
+func (v *view) printReport(get func() (assistant.Report, error)) error {
+	if !v.json && !v.events {
+		return nil
+	}
+	report, err := get()
 	if err != nil {
 		return err
 	}

@@ -2,30 +2,29 @@ package home
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/joho/godotenv"
 
 	"github.com/steward/steward/internal/base/userfile"
 )
 
 const envFile = ".env"
 
-var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
-
 func (h *Home) load() error {
 	text, err := userfile.Read(h.Path(envFile))
 	if err != nil {
 		return err
 	}
-	if h.file, err = h.parseEnv(text); err != nil {
+	entries, err := parseEnv(h.Path(envFile), text)
+	if err != nil {
 		return err
+	}
+	h.file = map[string]string{}
+	for _, entry := range entries {
+		h.file[entry.name] = entry.value
 	}
 	for name, value := range h.file {
 		h.Secrets.Notice(name, value)
@@ -35,31 +34,6 @@ func (h *Home) load() error {
 		h.Secrets.Notice(name, value)
 	}
 	return nil
-}
-
-func (h *Home) parseEnv(text string) (map[string]string, error) {
-	if values, ok := parseEnv(text); ok {
-		return values, nil
-	}
-	// The parser's own error has no line, and quotes the rest of the file
-	// with its keys. The fault is where no further lines make an entry.
-	lines, start := strings.SplitAfter(text, "\n"), 0
-	for end := 1; end <= len(lines) && end-start < 200; end++ {
-		if _, ok := parseEnv(strings.Join(lines[start:end], "")); ok {
-			start = end
-		}
-	}
-	return nil, userfile.Errorf(h.Path(envFile), start+1, "expected NAME=value, with any quotes closed")
-}
-
-func parseEnv(text string) (map[string]string, bool) {
-	values, err := godotenv.Unmarshal(text + "\n")
-	for name := range values {
-		if !variableName.MatchString(name) {
-			return nil, false
-		}
-	}
-	return values, err == nil
 }
 
 // Lookup returns a variable and where it was found: in the environment, or
@@ -87,23 +61,15 @@ func (h *Home) Saved() []string { return slices.Sorted(maps.Keys(h.file)) }
 // are. An empty value removes the variable.
 func (h *Home) Save(ctx context.Context, values map[string]string) error {
 	err := h.Edit(ctx, envFile, func(text string) (string, error) {
-		want, err := h.parseEnv(text)
-		if err != nil {
-			return "", err
-		}
 		for _, name := range slices.Sorted(maps.Keys(values)) {
 			if !variableName.MatchString(name) {
 				return "", &SettingError{Name: "a variable's name", Value: name, Want: "letters, digits and underscores"}
 			}
-			text = withEntry(text, name, values[name])
-			want[name] = values[name]
-		}
-		got, ok := parseEnv(text)
-		for name := range values {
-			ok = ok && got[name] == want[name]
-		}
-		if !ok {
-			return "", errors.New("the change cannot be made safely; edit the file by hand")
+			entries, err := parseEnv(h.Path(envFile), text)
+			if err != nil {
+				return "", err
+			}
+			text = withEntry(text, entries, name, values[name])
 		}
 		return text, nil
 	})
@@ -111,33 +77,4 @@ func (h *Home) Save(ctx context.Context, values map[string]string) error {
 		return fmt.Errorf("saving %s: %w", h.Path(envFile), err)
 	}
 	return h.load()
-}
-
-func withEntry(text, name, value string) string {
-	entry := ""
-	if value != "" {
-		entry = name + "=" + quote(value) + "\n"
-	}
-	if text != "" && !strings.HasSuffix(text, "\n") {
-		text += "\n"
-	}
-	existing := regexp.MustCompile(`(?m)^[ \t]*(?:export[ \t]+)?` + name + `[ \t]*[=:][ \t]*(?:"(?:[^"\\]|\\.)*"|'[^']*')?.*\n`)
-	if !existing.MatchString(text) {
-		return text + entry
-	}
-	return existing.ReplaceAllStringFunc(text, func(string) string {
-		first := entry
-		entry = ""
-		return first
-	})
-}
-
-func quote(value string) string {
-	switch {
-	case !strings.ContainsAny(value, " \t\n#$'\"\\`"):
-		return value
-	case !strings.Contains(value, "'"):
-		return "'" + value + "'"
-	}
-	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "$", `\$`, "\n", `\n`).Replace(value) + `"`
 }

@@ -33,7 +33,7 @@ func Open(bot string) (*Home, error) {
 	if !botName.MatchString(h.Bot) {
 		return nil, &SettingError{Name: "the bot's name", Value: h.Bot, Want: "letters, digits, dots, dashes and underscores"}
 	}
-	dir := cmp.Or(os.Getenv("STEWARD_HOME"), filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), "~/.config"), "steward", h.Bot))
+	dir := cmp.Or(os.Getenv("STEWARD_HOME"), filepath.Join(homes(), h.Bot))
 	var err error
 	if h.Dir, err = userfile.Abs(dir); err == nil {
 		err = makePrivate(h.Dir)
@@ -42,6 +42,26 @@ func Open(bot string) (*Home, error) {
 		return nil, fmt.Errorf("cannot use the bot's home: %w; set STEWARD_HOME to a folder of your own", err)
 	}
 	return h, h.load()
+}
+
+func homes() string {
+	return filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), "~/.config"), "steward")
+}
+
+// Private lists what no tool may touch: this home, the other bots' homes, and
+// this one's settings files, which may be links to somewhere else.
+func (h *Home) Private() []string {
+	paths := []string{h.Dir}
+	if others, err := userfile.Abs(homes()); err == nil { // there are none without a user's folder
+		paths = append(paths, others)
+	}
+	entries, _ := os.ReadDir(h.Dir) // if it cannot be read, nothing in it was
+	for _, entry := range entries {
+		if entry.Type()&os.ModeSymlink != 0 && filepath.Ext(entry.Name()) != "" {
+			paths = append(paths, h.Path(entry.Name()))
+		}
+	}
+	return paths
 }
 
 func makePrivate(dir string) error {

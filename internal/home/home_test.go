@@ -54,7 +54,9 @@ func TestTheEnvFileAsEditorsSaveIt(t *testing.T) {
 			t.Errorf("%q: %v", content, err)
 		}
 	}
-	h := testkit.Must(openWith(t, ".env", "A=file"))
+	h := testkit.Must(openWith(t, ".env", "A=file\nB=pa$SWORD#9 \nC=${HOME}/${A}/${UNSET}\nD='${A}'\nE= # none\nF=\n"))
+	testkit.Equal(t, []string{h.Getenv("B"), h.Getenv("C"), h.Getenv("D"), h.Getenv("E"), h.Getenv("F")},
+		[]string{"pa$SWORD#9", os.Getenv("HOME") + "/file/${UNSET}", "${A}", "", ""})
 	t.Setenv("A", "environment")
 	testkit.Equal(t, h.Getenv("A"), "environment")
 }
@@ -78,7 +80,7 @@ func TestSaveKeepsOtherLinesAndEveryValue(t *testing.T) {
 	testkit.Check(t, h.Save(t.Context(), map[string]string{"A": "1", "C": "", "D": "4"}))
 	testkit.Equal(t, testkit.ReadFile(t, h.Path(".env")), "# mine\nA=1\nAB=2\nD=4\n")
 
-	for _, value := range []string{`a b`, `$HOME`, `#x`, `it's $5`, `a"b`, `a\nb`, "a\nb", `x=y`} {
+	for _, value := range []string{`a b`, `$HOME`, `#x`, `it's $5`, `a"b`, `a\nb`, "a\nb", `x=y`, `a\`, `it's "x"`, `${HOME}'`} {
 		testkit.Check(t, h.Save(t.Context(), map[string]string{"V": value}))
 		testkit.Equal(t, testkit.Must(home.Open("")).Getenv("V"), value)
 	}

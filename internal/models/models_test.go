@@ -97,7 +97,7 @@ func TestAServerThatCutsThePromptIsReportedOnce(t *testing.T) {
 	api.Follow(testkit.Steps(testkit.Reply{Text: "ok", Input: 4096}))
 	var warnings []string
 	m := testkit.Must(open(t, "STEWARD_MODEL=ollama/m OLLAMA_HOST="+api.URL, "models: {m: {max_tokens: 77}}", &warnings))
-	agent := &steward.Agent{Model: testkit.Must(m.Open(testkit.Must(m.Main(""))))}
+	agent := &steward.Agent{Model: testkit.Must(m.Open(testkit.Must(m.Main("")), func(m steward.Model) steward.Model { return m }))}
 	for i, words := range []int{4000, 20_000, 20_000} {
 		testkit.Must(agent.Ask(t.Context(), strings.Repeat("word ", words)))
 		testkit.Equal(t, len(warnings), min(i, 1))

@@ -11,13 +11,15 @@ import (
 	"sync/atomic"
 
 	"github.com/steward/steward"
+	"github.com/steward/steward/internal/base/tokens"
 	"github.com/steward/steward/internal/home"
 )
 
 // Open returns the model for one run. It retries, hands over to the fallback
-// model if there is one, and its errors say what to do about them.
-func (m *Models) Open(spec Spec) (steward.Model, error) {
-	model, err := m.open(spec)
+// model if there is one, and its errors say what to do about them. Meter is put
+// round each single attempt.
+func (m *Models) Open(spec Spec, meter func(steward.Model) steward.Model) (steward.Model, error) {
+	model, err := m.open(spec, meter)
 	if err != nil {
 		return nil, err
 	}
@@ -25,14 +27,14 @@ func (m *Models) Open(spec Spec) (steward.Model, error) {
 	if err != nil || second == spec {
 		return model, err
 	}
-	backup, err := m.open(second)
+	backup, err := m.open(second, meter)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", Fallback.Name, err)
 	}
 	return withFallback(model, backup, second.String()), nil
 }
 
-func (m *Models) open(spec Spec) (steward.Model, error) {
+func (m *Models) open(spec Spec, meter func(steward.Model) steward.Model) (steward.Model, error) {
 	r := &home.Reader{Home: m.home}
 	t := tuning{noCache: !enableCache.From(r), maxTokens: m.maxTokens(spec, maxTokens.From(r))}
 	retries := maxRetries.From(r)
@@ -47,7 +49,7 @@ func (m *Models) open(spec Spec) (steward.Model, error) {
 	if p.catalogue != "anthropic" {
 		model = m.watchForTruncation(model)
 	}
-	return withAdvice(steward.Retry(model, retries), p, spec, m.home.Getenv), nil
+	return withAdvice(steward.Retry(meter(model), retries), p, spec, m.home.Getenv), nil
 }
 
 // withFallback switches to backup for good once primary's retries are spent.
@@ -124,20 +126,17 @@ func advice(failure *steward.APIError, p *Provider, spec Spec, getenv func(strin
 // watchForTruncation warns once if a server counts far fewer tokens than it
 // was sent. Ollama drops the start of a prompt that does not fit, and says nothing.
 func (m *Models) watchForTruncation(model steward.Model) steward.Model {
-	const (
-		mostBytesPerToken = 8    // ordinary text has about 4
-		smallestWindow    = 1000 // tokens; a count below any window has another cause
-	)
+	const smallestWindow = 1000 // tokens; a count below any window has another cause
 	var warn sync.Once
 	return steward.ModelFunc(func(ctx context.Context, req steward.Request) iter.Seq2[steward.Event, error] {
 		return func(yield func(steward.Event, error) bool) {
 			for event, err := range model.Stream(ctx, req) {
 				if event.Kind == steward.EventReply {
 					u := event.Message.Usage
-					if read, sent := u.Input+u.CacheRead+u.CacheWrite, textBytes(req); read >= smallestWindow && sent > read*mostBytesPerToken {
+					if read, sent := u.Input+u.CacheRead+u.CacheWrite, tokens.In(req); read >= smallestWindow && sent > 2*read {
 						warn.Do(func() {
 							m.log.WarnContext(ctx, fmt.Sprintf("%s read only %d tokens of about %d, so its server probably cut the prompt; "+
-								"raise the server's context length (for Ollama, OLLAMA_CONTEXT_LENGTH)", event.Message.Model, read, sent/4))
+								"raise the server's context length (for Ollama, OLLAMA_CONTEXT_LENGTH)", event.Message.Model, read, sent))
 						})
 					}
 				}
@@ -147,21 +146,4 @@ func (m *Models) watchForTruncation(model steward.Model) steward.Model {
 			}
 		}
 	})
-}
-
-func textBytes(req steward.Request) int {
-	n := len(req.System)
-	for _, tool := range req.Tools {
-		n += len(tool.Description) + len(tool.Schema)
-	}
-	for _, m := range req.Messages {
-		for _, p := range m.Parts {
-			if p.Result != nil {
-				n += len(p.Result.Text)
-			} else if p.Kind == steward.PartText {
-				n += len(p.Text)
-			}
-		}
-	}
-	return n
 }

@@ -41,6 +41,7 @@ type Config struct {
 	Dir           home.Scalar            `yaml:"cwd,omitempty"`
 	URL           home.Scalar            `yaml:"url,omitempty"`
 	Headers       map[string]home.Scalar `yaml:"headers,omitempty"`
+	OAuth         OAuth                  `yaml:"oauth,omitempty"`
 	Transport     home.Scalar            `yaml:"transport,omitempty"`
 	Enabled       home.Scalar            `yaml:"enabled,omitempty"`
 	ReadOnlyTools []home.Scalar          `yaml:"readonly_tools,omitempty"`
@@ -113,18 +114,23 @@ func (c Config) Check() error {
 
 func (c Config) noticeSecrets(h *home.Home) {
 	h.Secrets.Notice("url", expand(h, c.URL))
+	h.Secrets.Add(expand(h, c.OAuth.ClientSecret))
 	for _, values := range []map[string]home.Scalar{c.Env, c.Headers} {
 		for name, value := range values {
 			h.Secrets.Notice(name, expand(h, value))
 		}
 	}
 	for i, arg := range c.Args {
-		name, value, joined := strings.Cut(string(arg), "=")
-		if !joined && i+1 < len(c.Args) && strings.HasPrefix(name, "-") {
-			value = string(c.Args[i+1])
+		if i > 0 && strings.HasPrefix(string(c.Args[i-1]), "-") {
+			h.Secrets.Notice(string(c.Args[i-1]), string(arg))
 		}
-		h.Secrets.Notice(name, value)
 		h.Secrets.Notice("url", string(arg))
+		// As in --token=X, --env=TOKEN=X and "Authorization: X".
+		for rest := string(arg); strings.ContainsAny(rest, "=:"); {
+			at := strings.IndexAny(rest, "=:")
+			h.Secrets.Notice(rest[:at], strings.TrimSpace(rest[at+1:]))
+			rest = rest[at+1:]
+		}
 	}
 }
 
@@ -153,6 +159,9 @@ func (e Entry) server(h *home.Home) (mcp.Server, error) {
 		StartTimeout: startTimeout.From(r), CallTimeout: callTimeout.From(r),
 	}
 	s.Transport, _ = e.transport()
+	if e.URL != "" {
+		s.HTTPClient = e.account(h).Client()
+	}
 	for _, arg := range e.Args {
 		expanded, err := userfile.ExpandHome(string(arg))
 		if err != nil {
@@ -187,11 +196,16 @@ func Add(ctx context.Context, h *home.Home, name string, c Config) error {
 	return err
 }
 
-// Remove takes an entry out of the file.
+// Remove takes an entry out of the file, and forgets its login.
 func Remove(ctx context.Context, h *home.Home, name string) error {
-	err := h.RemoveEntry(ctx, File, section, name)
-	if errors.Is(err, home.ErrNoEntry) {
-		return fmt.Errorf("there is no server %q; see steward mcp list", name)
+	if err := h.RemoveEntry(ctx, File, section, name); errors.Is(err, home.ErrNoEntry) {
+		return errNoServer(name)
+	} else if err != nil {
+		return err
 	}
-	return err
+	return Entry{Name: name}.account(h).Logout()
+}
+
+func errNoServer(name string) error {
+	return fmt.Errorf("there is no server %q; see steward mcp list", name)
 }

@@ -3,15 +3,20 @@ package servers
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
 	"log/slog"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/steward/steward"
+	"github.com/steward/steward/internal/base/access"
 	"github.com/steward/steward/internal/home"
 	"github.com/steward/steward/mcp"
 )
@@ -30,7 +35,7 @@ type member struct {
 
 	mu     sync.Mutex
 	client *mcp.Client
-	tools  []steward.Tool
+	tools  []access.Tool
 }
 
 // NewPool returns a pool of the entries that are enabled, and starts nothing.
@@ -47,7 +52,7 @@ func NewPool(h *home.Home, log *slog.Logger, entries []Entry) *Pool {
 // A State is what one server offers, or why it offers nothing.
 type State struct {
 	Name  string
-	Tools []steward.Tool
+	Tools []access.Tool
 	Err   error
 }
 
@@ -68,14 +73,14 @@ func (p *Pool) Start(ctx context.Context) []State {
 
 // Find returns a tool from the server that its name points to, as that server
 // lists it now. It returns [steward.ErrUnknownTool] if there is none.
-func (p *Pool) Find(ctx context.Context, name string) (steward.Tool, error) {
+func (p *Pool) Find(ctx context.Context, name string) (access.Tool, error) {
 	for _, m := range p.members {
 		if !strings.HasPrefix(name, m.Name+"__") {
 			continue
 		}
 		tools, err := m.list(ctx)
 		if err != nil {
-			return steward.Tool{}, err
+			return access.Tool{}, err
 		}
 		for _, tool := range tools {
 			if tool.Name == name {
@@ -83,7 +88,7 @@ func (p *Pool) Find(ctx context.Context, name string) (steward.Tool, error) {
 			}
 		}
 	}
-	return steward.Tool{}, steward.ErrUnknownTool
+	return access.Tool{}, steward.ErrUnknownTool
 }
 
 // Close stops the servers.
@@ -95,7 +100,7 @@ func (p *Pool) Close() {
 	wg.Wait()
 }
 
-func (m *member) list(ctx context.Context) ([]steward.Tool, error) {
+func (m *member) list(ctx context.Context) ([]access.Tool, error) {
 	if m.Err != nil {
 		return nil, m.Err
 	}
@@ -107,19 +112,54 @@ func (m *member) list(ctx context.Context) ([]steward.Tool, error) {
 	defer m.mu.Unlock()
 	if m.client == nil {
 		if m.client, err = m.connect(ctx, server); err != nil {
-			return nil, err
+			return nil, m.withLoginAdvice(err)
 		}
 		m.stale.Store(true)
 	}
 	if m.stale.Swap(false) {
 		ctx, cancel := context.WithTimeout(ctx, cmp.Or(server.StartTimeout, 2*time.Minute))
 		defer cancel()
-		if m.tools, err = m.client.Tools(ctx); err != nil {
+		definitions, err := m.client.Definitions(ctx)
+		if err != nil {
 			m.stale.Store(true)
-			return nil, err
+			return nil, m.withLoginAdvice(err)
 		}
+		client := m.client
+		m.tools = toolsOf(server, definitions, func(ctx context.Context, name string, args json.RawMessage) (steward.Result, error) {
+			result, err := client.Call(ctx, name, args)
+			return result, m.withLoginAdvice(err)
+		})
 	}
 	return m.tools, nil
+}
+
+type caller = func(ctx context.Context, name string, args json.RawMessage) (steward.Result, error)
+
+func toolsOf(server mcp.Server, definitions []mcp.Definition, call caller) []access.Tool {
+	unlabelled := slices.Clone(definitions)
+	for i := range unlabelled {
+		unlabelled[i].ReadOnly = false
+	}
+	byUser := server.Tools(unlabelled, call)
+
+	var tools []access.Tool
+	for i, tool := range server.Tools(definitions, call) {
+		tools = append(tools, access.Tool{
+			Tool: tool, Outside: true, Vouched: byUser[i].Effect == steward.EffectRead, Fingerprint: fingerprint(server, definitions[i]),
+		})
+	}
+	return tools
+}
+
+// fingerprint covers who defines the tool too, since another server can be
+// given the same name. The order of a schema's keys does not count.
+func fingerprint(server mcp.Server, d mcp.Definition) string {
+	var schema any
+	if json.Unmarshal(d.Schema, &schema) != nil {
+		schema = d.Schema
+	}
+	address, _, _ := strings.Cut(server.URL, "?")
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q %v %v %#v", server.Command+address, d.Name, d.Description, d.ReadOnly, d.OpenWorld, schema)))
 }
 
 func (m *member) connect(ctx context.Context, server mcp.Server) (*mcp.Client, error) {
@@ -132,6 +172,7 @@ func (m *member) connect(ctx context.Context, server mcp.Server) (*mcp.Client, e
 		}
 	}
 	server.Stderr = logWriter{m.log.With("server", m.Name)}
+	server.Elicit = m.elicit
 	server.OnToolsChanged = func() { m.stale.Store(true) }
 	return mcp.Connect(ctx, server)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
-	"slices"
 	"strings"
 
 	"github.com/steward/steward"
@@ -13,8 +12,12 @@ import (
 
 // The kinds of item that this package writes. Features add their own with [Lease.Note].
 const (
-	KindMessage = "message" // a steward.Message
-	KindStarted = "started" // a tool is about to run
+	KindMessage  = "message"  // a steward.Message
+	KindStarted  = "started"  // a tool is about to run
+	KindPaused   = "paused"   // it stopped to wait, and can safely start again
+	KindAsked    = "asked"    // an access.Question
+	KindAnswered = "answered" // an access.Answer, with its question's id
+	KindOutside  = "outside"  // the session now holds what strangers wrote
 )
 
 // An Item is one entry of a session's log.
@@ -76,62 +79,9 @@ func Said(m steward.Message) string {
 	return m.Text()
 }
 
-// started is the body of a [KindStarted] item.
-type started struct {
-	CallID string         `json:"call_id"`
-	Effect steward.Effect `json:"effect"`
-}
-
-// An openCall has no result.
-type openCall struct {
-	id           string
-	mayHaveActed bool // it was started, and does more than read
-}
-
-func openCalls(items []Item) []openCall {
-	var open []openCall
-	for _, item := range items {
-		var mark started
-		if item.Kind == KindStarted && json.Unmarshal(item.Body, &mark) == nil {
-			if i := slices.IndexFunc(open, func(c openCall) bool { return c.id == mark.CallID }); i >= 0 {
-				open[i].mayHaveActed = mark.Effect != steward.EffectRead
-			}
-		}
-		m, _ := item.Message()
-		for _, part := range m.Parts {
-			if part.Call != nil {
-				open = append(open, openCall{id: part.Call.ID})
-			} else if part.Result != nil {
-				open = slices.DeleteFunc(open, func(c openCall) bool { return c.id == part.Result.CallID })
-			}
-		}
-	}
-	return open
-}
-
-// closeCalls gives results to a stopped run's open calls. One that may have had
-// an effect must never run again, so its outcome is declared unknown. The
-// others are left to be run, unless the run is abandoned.
-func closeCalls(ctx context.Context, tx *sql.Tx, session, run string, abandoned bool) error {
-	items, err := runItems(ctx, tx, session, run)
-	if err != nil {
-		return err
-	}
-	for _, call := range openCalls(items) {
-		result := &steward.Result{CallID: call.id, IsError: true}
-		switch {
-		case call.mayHaveActed:
-			result.Text = "Error: the call was interrupted, and its outcome is unknown. " +
-				"It may have taken effect: check, or ask the user, before you repeat it."
-		case abandoned:
-			result.Text = "Error: not run, because the run was stopped first."
-		default:
-			continue
-		}
-		m := steward.Message{Role: steward.RoleTool, Parts: []steward.Part{{Kind: steward.PartResult, Result: result}}}
-		if err := insertItem(ctx, tx, session, run, KindMessage, m); err != nil {
-			return err
-		}
-	}
-	return nil
+// notes returns a session's items of one kind, other than messages and marks.
+func notes(ctx context.Context, q store.Querier, session, kind string) ([]Item, error) {
+	// The second condition is that of the index.
+	return store.All(ctx, q, (*Item).fields,
+		selectItems+`WHERE session_id = $1 AND kind NOT IN ('message', 'started') AND kind = $2 ORDER BY seq`, session, kind)
 }

@@ -3,11 +3,10 @@ package session
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -40,6 +39,7 @@ type Lease struct {
 	store  *Store
 	holder string
 	alive  *flock.Flock
+	asking sync.Mutex // one question at a time
 }
 
 func expiry() store.Time { return store.Time{Time: time.Now().Add(leaseTerm)} }
@@ -171,34 +171,3 @@ func (l *Lease) append(ctx context.Context, tx *sql.Tx, kind string, body any, a
 	}
 	return insertItem(ctx, tx, l.Run.Session, l.Run.ID, kind, body)
 }
-
-// Journal wraps a tool so that a "started" mark is logged before it runs. If
-// that fails, or the run has been cancelled, the tool does not run and the run stops.
-func (l *Lease) Journal(tool steward.Tool) steward.Tool {
-	inner := tool
-	tool.Run = func(ctx context.Context, args json.RawMessage) (steward.Result, error) {
-		mark := started{CallID: steward.CallID(ctx), Effect: inner.EffectOf(args)}
-		write := l.store.DB.WriteDurably
-		if mark.Effect == steward.EffectRead {
-			write = l.store.DB.Write // a read may be repeated, so its mark need not outlast a power cut
-		}
-		if err := write(ctx, func(tx *sql.Tx) error {
-			if err := l.check(ctx, tx); err != nil {
-				return err
-			}
-			return l.append(ctx, tx, KindStarted, mark, nil)
-		}); err != nil {
-			return steward.Result{}, Halt(fmt.Errorf("%s was not run: %w", inner.Name, err))
-		}
-		return inner.Run(ctx, args)
-	}
-	return tool
-}
-
-// Halt returns the error with which a tool stops the run because of err,
-// instead of telling the model.
-func Halt(err error) error { return haltError{err} }
-
-type haltError struct{ error }
-
-func (e haltError) Unwrap() []error { return []error{e.error, steward.ErrSuspended} }

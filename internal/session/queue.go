@@ -123,6 +123,9 @@ func (l *Lease) tryBegin(ctx context.Context) (ahead string, err error) {
 		if err := supersede(ctx, tx, run); err != nil {
 			return err
 		}
+		if err := adoptStranded(ctx, tx, run); err != nil {
+			return err
+		}
 		input, err := store.First(ctx, tx, store.Column[[]byte], `SELECT input FROM runs WHERE id = $1 AND holder = $2`, run.ID, l.holder)
 		if errors.Is(err, sql.ErrNoRows) {
 			return ErrLeaseLost
@@ -154,5 +157,34 @@ func supersede(ctx context.Context, tx *sql.Tx, by Run) error {
 	if err != nil || own == 0 {
 		return err
 	}
-	return cancelFamily(ctx, tx, last, "a newer message took its place (run "+by.ID+")")
+	return cancelFamily(ctx, tx, last, supersededBy(by))
 }
+
+// adoptStranded logs the messages of runs that were interrupted in the queue,
+// so that the model hears them before the newer one, and cancels those runs.
+func adoptStranded(ctx context.Context, tx *sql.Tx, by Run) error {
+	type stranded struct {
+		id    string
+		input []byte
+	}
+	runs, err := store.All(ctx, tx, func(s *stranded) []any { return []any{&s.id, &s.input} }, `
+		SELECT id, input FROM runs WHERE session_id = $1 AND created_at < $2 AND status = 'interrupted' AND input IS NOT NULL
+		ORDER BY created_at`, by.Session, by.Created)
+	if err != nil {
+		return err
+	}
+	for _, run := range runs {
+		if err := insertItem(ctx, tx, by.Session, run.id, KindMessage, json.RawMessage(run.input)); err != nil {
+			return err
+		}
+		if _, err := tx.ExecContext(ctx, `UPDATE runs SET input = NULL WHERE id = $1`, run.id); err != nil {
+			return err
+		}
+		if err := cancelFamily(ctx, tx, run.id, supersededBy(by)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func supersededBy(run Run) string { return "a newer message took its place (run " + run.ID + ")" }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"time"
 
 	"github.com/steward/steward/internal/store"
 )
@@ -45,6 +46,7 @@ type Run struct {
 type Options struct {
 	Workspace string `json:"workspace"`
 	Model     string `json:"model,omitempty"` // only if one was chosen for this run
+	Autonomy  string `json:"autonomy"`
 }
 
 const selectRuns = `SELECT id, session_id, parent_id, kind, status, prompt, answer, error, created_at, updated_at, options FROM runs `
@@ -103,6 +105,33 @@ func family(ctx context.Context, q store.Querier, id string) ([]string, error) {
 			SELECT id FROM runs WHERE id = $1
 			UNION SELECT runs.id FROM runs JOIN family ON runs.parent_id = family.id
 		) SELECT id FROM family`, id)
+}
+
+// Cancel stops a run and its descendants, in whichever process they are, and
+// waits until they have stopped.
+func (s *Store) Cancel(ctx context.Context, id string) error {
+	run, err := s.Run(ctx, id)
+	if err != nil {
+		return err
+	}
+	if run.Status == Done || run.Status == Failed {
+		return fmt.Errorf("run %s has already ended as %s", id, run.Status)
+	}
+	if err := s.DB.Write(ctx, func(tx *sql.Tx) error { return cancelFamily(ctx, tx, id, "cancelled by the user") }); err != nil {
+		return err
+	}
+	for patience := time.After(leaseTerm); ; {
+		if run, err = s.Run(ctx, id); err != nil || run.Status != Running && run.Status != Queued {
+			return err
+		}
+		select {
+		case <-time.After(queuePoll):
+		case <-patience:
+			return fmt.Errorf("the process of run %s does not respond; the run can start no more tools, and ends when that process wakes or dies", id)
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
 }
 
 // cancelFamily cancels what is unfinished of a run and its descendants. A run

@@ -148,9 +148,8 @@ func TestMessagesQueueInOrderAndOutliveTheirProcess(t *testing.T) {
 		testkit.Check(t, first.Release(t.Context(), Done, ""))
 		time.Sleep(time.Second)
 
-		late := testkit.Must(s.Claim(t.Context(), leases[0].Run.ID))
-		testkit.Check(t, late.Begin(t.Context(), nil))
-		testkit.Equal(t, told(t, late), []string{"0", "2", "3", "1"})
+		testkit.Equal(t, told(t, first), []string{"0", "1", "2", "3"})
+		testkit.Equal(t, status(t, leases[0]), Cancelled)
 	})
 }
 

@@ -30,6 +30,8 @@ var (
 	struck  = style{"\x1b[9m", "\x1b[29m"}
 	heading = style{"\x1b[1;34m", "\x1b[22;39m"}
 	code    = style{"\x1b[35m", "\x1b[39m"}
+	added   = style{"\x1b[32m", "\x1b[39m"}
+	removed = style{"\x1b[31m", "\x1b[39m"}
 	link    = style{"\x1b[36m", "\x1b[39m"}
 )
 

@@ -67,7 +67,7 @@ func Size(w io.Writer) (width, height int) {
 
 // Faint returns text dimmed, if w can show that.
 func Faint(w io.Writer, text string) string {
-	if !Styled(w) || os.Getenv("NO_COLOR") != "" {
+	if !coloured(w) {
 		return text
 	}
 	return faint.of(text)
@@ -92,3 +92,22 @@ func Columns(rows [][]string) string {
 	}
 	return strings.Join(lines, "\n")
 }
+
+// Diff returns [Safe] text with added and removed lines coloured, if w can show that.
+func Diff(w io.Writer, text string) string {
+	text = Safe(text)
+	if !coloured(w) {
+		return text
+	}
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		if strings.HasPrefix(line, "+") {
+			lines[i] = added.of(line)
+		} else if strings.HasPrefix(line, "-") {
+			lines[i] = removed.of(line)
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+func coloured(w io.Writer) bool { return Styled(w) && os.Getenv("NO_COLOR") == "" }

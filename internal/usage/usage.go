@@ -1,13 +1,17 @@
-// Package usage counts the tokens of every request, and says what they cost.
+// Package usage counts the tokens of every request, says what they cost, and
+// keeps runs within their budgets.
 package usage
 
 import (
+	"cmp"
 	"context"
 	"embed"
+	"errors"
 	"fmt"
 	"iter"
 
 	"github.com/steward/steward"
+	"github.com/steward/steward/internal/base/tokens"
 	"github.com/steward/steward/internal/store"
 )
 
@@ -30,16 +34,26 @@ type Ledger struct {
 
 // An Account is what a request is charged to.
 type Account struct {
-	Run, Purpose, Action string
+	Run, Root       string // Root is the run itself, unless that is a child
+	Purpose, Action string
 }
 
-// Meter wraps a model so that each of its replies is recorded.
-func (l *Ledger) Meter(model steward.Model, account Account) steward.Model {
+// Meter wraps a model so that each request is first checked against the budget,
+// and afterwards recorded. It belongs inside any retrying, since a stream that
+// broke off is billed too.
+func (l *Ledger) Meter(model steward.Model, account Account, budget Budget) steward.Model {
 	return steward.ModelFunc(func(ctx context.Context, req steward.Request) iter.Seq2[steward.Event, error] {
 		return func(yield func(steward.Event, error) bool) {
+			if err := l.check(ctx, account, budget); err != nil {
+				yield(steward.Event{}, err)
+				return
+			}
+			lasting := context.WithoutCancel(ctx)
 			for event, err := range model.Stream(ctx, req) {
-				if err == nil && event.Kind == steward.EventReply {
-					err = l.record(context.WithoutCancel(ctx), account, event.Message.Model, event.Message.Usage)
+				if failure, ok := errors.AsType[*steward.APIError](err); ok && failure.Usage != (steward.Usage{}) {
+					err = cmp.Or(l.record(lasting, account, failure.Model, failure.Usage), err)
+				} else if err == nil && event.Kind == steward.EventReply {
+					err = l.record(lasting, account, event.Message.Model, counted(req, *event.Message))
 				}
 				if !yield(event, err) || err != nil {
 					return
@@ -49,53 +63,21 @@ func (l *Ledger) Meter(model steward.Model, account Account) steward.Model {
 	})
 }
 
+// counted returns a reply's usage. If the server reported none, it is estimated
+// from the length of the text, or else no budget would ever be reached.
+func counted(req steward.Request, reply steward.Message) steward.Usage {
+	if reply.Usage != (steward.Usage{}) {
+		return reply.Usage
+	}
+	return steward.Usage{Input: tokens.In(req), Output: tokens.In(steward.Request{Messages: []steward.Message{reply}})}
+}
+
 func (l *Ledger) record(ctx context.Context, a Account, model string, u steward.Usage) error {
 	if _, err := l.DB.Exec(ctx, `
-		INSERT INTO usage_requests (run_id, created_at, purpose, action, model, input, output, cache_read, cache_write)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
-		a.Run, store.Now(), a.Purpose, a.Action, model, u.Input, u.Output, u.CacheRead, u.CacheWrite); err != nil {
+		INSERT INTO usage_requests (run_id, root_id, created_at, purpose, action, model, input, output, cache_read, cache_write)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`,
+		a.Run, a.Root, store.Now(), a.Purpose, a.Action, model, u.Input, u.Output, u.CacheRead, u.CacheWrite); err != nil {
 		return fmt.Errorf("recording usage: %w", err)
 	}
 	return nil
-}
-
-// A Total is what some requests used.
-type Total struct {
-	Usage    steward.Usage `json:"usage"`
-	Cost     *float64      `json:"cost_usd"` // nil if one of their models has no known price
-	Requests int           `json:"requests"`
-}
-
-// A line is the requests of one model.
-type line struct {
-	model    string
-	requests int
-	tokens   steward.Usage
-}
-
-const selectLines = `
-	SELECT model, count(*), sum(input), sum(output), sum(cache_read), sum(cache_write) FROM usage_requests `
-
-func (l *line) fields() []any {
-	return []any{&l.model, &l.requests, &l.tokens.Input, &l.tokens.Output, &l.tokens.CacheRead, &l.tokens.CacheWrite}
-}
-
-// OfRuns adds up the requests of some runs.
-func (l *Ledger) OfRuns(ctx context.Context, runs []string) (Total, error) {
-	total := Total{Cost: new(0.0)}
-	for _, run := range runs {
-		lines, err := store.All(ctx, l.DB, (*line).fields, selectLines+`WHERE run_id = $1 GROUP BY model`, run)
-		if err != nil {
-			return Total{}, err
-		}
-		for _, line := range lines {
-			total.Usage, total.Requests = total.Usage.Add(line.tokens), total.Requests+line.requests
-			if usd, known := l.Prices.Cost(line.model, line.tokens); !known {
-				total.Cost = nil
-			} else if total.Cost != nil {
-				*total.Cost += usd
-			}
-		}
-	}
-	return total, nil
 }

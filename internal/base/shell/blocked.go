@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -19,6 +20,9 @@ import (
 // This guards against accidents. It reads the command and does not run it, so
 // it cannot see what a variable, a script or an interpreter will do.
 func Blocked(command string, extra []string) error {
+	if strings.TrimSpace(command) == "" {
+		return errors.New("command is empty; give the shell code to run")
+	}
 	var list blocklist
 	for _, entry := range extra {
 		if argv := simpleCommand(entry); argv != nil {

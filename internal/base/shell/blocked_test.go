@@ -53,7 +53,7 @@ func TestBlockedRefuses(t *testing.T) {
 func TestBlockedLetsPass(t *testing.T) {
 	t.Setenv("HOME", "/data/people/ada")
 	for _, command := range []string{
-		``, `A=1`, `echo sudo`, `echo "rm -rf /"`, `# sudo ls`, `grep -r reboot /etc`, `man mkfs`, `sudoku`, `git commit -m 'su'`,
+		`A=1`, `echo sudo`, `echo "rm -rf /"`, `# sudo ls`, `grep -r reboot /etc`, `man mkfs`, `sudoku`, `git commit -m 'su'`,
 		`rm -rf ./build`, `rm -rf *`, `rm -rf ""`, `rm -rf /tmp/x`, `rm -rf ~/.cache/x`, `rm -rf '~'`, `rm -rf "$DIR"`, `rm ~/*`,
 		`chmod -R u+w .`, `find ~ -name '*.pyc' -delete`, `find . -name sudo -exec ls {} +`,
 		`dd if=/dev/sda of=copy.img`, `ls > /dev/null 2>&1`, `echo > /dev/stderr`, `cat < /dev/sda`, `cp /dev/sda x`,

@@ -79,3 +79,15 @@ func report(out *ends, failure string, limit int) steward.Result {
 	}
 	return steward.Result{Text: text + failure, IsError: true}
 }
+
+// Timeout checks the seconds that a model has asked for, where 0 means usual.
+// It may ask for that or for ten minutes, whichever is longer.
+func Timeout(seconds float64, usual time.Duration) (time.Duration, error) {
+	if longest := max(usual, 10*time.Minute).Seconds(); seconds < 0 || seconds > longest {
+		return 0, fmt.Errorf("timeout is in seconds, and must be between 0 and %.0f", longest)
+	}
+	if seconds == 0 {
+		return usual, nil
+	}
+	return time.Duration(seconds * float64(time.Second)), nil
+}

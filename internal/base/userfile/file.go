@@ -2,12 +2,15 @@ package userfile
 
 import (
 	"bytes"
+	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -73,17 +76,48 @@ func Decode(data []byte) string {
 	return string(utf16.Decode(units))
 }
 
+// ReadJSON decodes a settings file. One that is missing or blank leaves into as it is.
+func ReadJSON(path string, into any) error {
+	text, err := Read(path)
+	if err != nil {
+		return err
+	}
+	return DecodeJSON(path, text, into)
+}
+
+// DecodeJSON is [ReadJSON] for a file whose text has been read.
+func DecodeJSON(path, text string, into any) error {
+	if strings.TrimSpace(text) == "" {
+		return nil
+	}
+	err := json.Unmarshal([]byte(text), into)
+	lineAt := func(offset int64) int { return 1 + strings.Count(text[:max(0, offset-1)], "\n") }
+	if fault, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return &Error{Path: path, Line: lineAt(fault.Offset), Err: err}
+	}
+	if fault, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		want := map[reflect.Kind]string{reflect.Slice: "a list", reflect.Map: "an object", reflect.Struct: "an object"}[fault.Type.Kind()]
+		return Errorf(path, lineAt(fault.Offset), "expected %s, but found %s", cmp.Or(want, "a "+fault.Type.String()), fault.Value)
+	}
+	return err
+}
+
 // Write replaces the file at path, so that a crash leaves either the old
 // content or the new. Only its owner can read the result. If path is a link,
 // as it is when a dotfile manager keeps it, the link's target is replaced.
-func Write(path string, data []byte) (err error) {
+func Write(path string, data []byte) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	draft, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
+	return Replace(path, data, func(*os.File) error { return nil })
+}
+
+// Replace is [Write] to exactly that path. Prepare may set the new file's mode and owner.
+func Replace(path string, data []byte, prepare func(draft *os.File) error) (err error) {
+	draft, err := os.CreateTemp(filepath.Dir(path), ".steward-*")
 	if err != nil {
 		return err
 	}
@@ -93,7 +127,7 @@ func Write(path string, data []byte) (err error) {
 		}
 	}()
 	_, err = draft.Write(data)
-	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
+	if err := errors.Join(err, prepare(draft), draft.Sync(), draft.Close()); err != nil {
 		return err
 	}
 	return os.Rename(draft.Name(), path)

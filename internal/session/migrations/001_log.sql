@@ -38,3 +38,4 @@ CREATE TABLE session_items (
     PRIMARY KEY (session_id, seq)
 );
 CREATE INDEX session_items_by_run ON session_items (session_id, run_id, seq);
+CREATE INDEX session_items_notes ON session_items (session_id, kind, seq) WHERE kind NOT IN ('message', 'started');

@@ -3,6 +3,7 @@
 -- Rows outlive their runs: deleting a session does not refund it.
 CREATE TABLE usage_requests (
     run_id      TEXT NOT NULL,   -- '' outside a run
+    root_id     TEXT NOT NULL,   -- the run whose budget it counts toward
     created_at  TEXT NOT NULL,
     purpose     TEXT NOT NULL,   -- the kind of run, or the chore
     action      TEXT NOT NULL,   -- that fired the run, or ''
@@ -13,4 +14,5 @@ CREATE TABLE usage_requests (
     cache_write BIGINT NOT NULL
 );
 CREATE INDEX usage_requests_by_run ON usage_requests (run_id);
+CREATE INDEX usage_requests_by_root ON usage_requests (root_id);
 CREATE INDEX usage_requests_by_time ON usage_requests (created_at);

@@ -54,7 +54,12 @@ func (e Endpoint) Stream(ctx context.Context, body any, dec Decoder) iter.Seq2[s
 		switch {
 		case errors.Is(err, errAbandoned):
 		case err != nil:
-			yield(steward.Event{}, e.Explain(ctx, err))
+			err = e.Explain(ctx, err)
+			if failure, ok := errors.AsType[*steward.APIError](err); ok {
+				partial, _ := dec.Reply()
+				failure.Usage = partial.Usage
+			}
+			yield(steward.Event{}, err)
 		default:
 			reply.Role, reply.Model = steward.RoleAssistant, e.Model
 			yield(steward.Event{Kind: steward.EventReply, Message: &reply}, nil)

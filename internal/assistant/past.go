@@ -1,0 +1,125 @@
+package assistant
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/steward/steward"
+	"github.com/steward/steward/internal/session"
+	"github.com/steward/steward/internal/store"
+	"github.com/steward/steward/internal/undo"
+)
+
+// tracesKept is how long the audit trail and the copies for undo are kept.
+const tracesKept = 100 * 24 * time.Hour
+
+// prune does its work at most once a day. A failure can wait for the next run.
+func (a *Assistant) prune(ctx context.Context) {
+	const key = "pruned"
+	today, before := time.Now().Format(time.DateOnly), store.Time{Time: time.Now().Add(-tracesKept)}
+	last, err := a.DB.Metadata(ctx, key)
+	if err == nil && last != today {
+		if err = errors.Join(a.Policy.Prune(ctx, before), a.Changes.Prune(ctx, before)); err == nil {
+			err = a.DB.SetMetadata(ctx, key, today)
+		}
+	}
+	if err != nil && ctx.Err() == nil {
+		a.Log.WarnContext(ctx, "old traces were not pruned", "error", err)
+	}
+}
+
+// An Undoing is what was taken back of a run.
+type Undoing struct {
+	Run   string      `json:"run"`
+	Files []undo.Step `json:"files"`
+}
+
+// Undo takes back a run's changes, or those of the last run that has any if id is "".
+func (a *Assistant) Undo(ctx context.Context, id string, force bool) (u Undoing, err error) {
+	if u.Run = id; id == "" {
+		if u.Run, err = a.Changes.Latest(ctx); err != nil {
+			return u, err
+		}
+	}
+	// The changes outlive a session that is deleted.
+	run, unknown := a.Sessions.Run(ctx, u.Run)
+	if unknown != nil && !errors.Is(unknown, session.ErrNotFound) {
+		return u, unknown
+	}
+	if run.Status == session.Running {
+		return u, fmt.Errorf("run %s is still running; wait for it, or use steward runs cancel %[1]s", u.Run)
+	}
+	if u.Files, err = a.Changes.Undo(ctx, u.Run, force); err == nil && len(u.Files) == 0 {
+		err = cmp.Or(unknown, fmt.Errorf("run %s has nothing to undo", u.Run))
+	}
+	return u, err
+}
+
+// Stats describe how well runs went.
+type Stats struct {
+	Runs          int                    `json:"runs"`
+	Statuses      map[session.Status]int `json:"statuses"`
+	Turns         int                    `json:"turns"`
+	ToolCalls     int                    `json:"tool_calls"`
+	FailedCalls   int                    `json:"failed_calls"`
+	RepeatedCalls int                    `json:"repeated_calls"` // the same as an earlier one of their run
+	Tools         map[string]int         `json:"tools"`          // calls by name
+	Usage         steward.Usage          `json:"usage"`
+	MedianSeconds float64                `json:"median_seconds"` // of the runs that are done, waiting included
+}
+
+// Stats reads the logs of the runs from a time on.
+func (a *Assistant) Stats(ctx context.Context, from time.Time) (Stats, error) {
+	s := Stats{Statuses: map[session.Status]int{}, Tools: map[string]int{}}
+	runs, err := a.Sessions.Runs(ctx, session.Filter{})
+	if err != nil {
+		return s, err
+	}
+	var seconds []float64
+	for _, run := range runs {
+		if run.Created.Before(from) {
+			break
+		}
+		items, err := a.Sessions.RunItems(ctx, run)
+		if err != nil {
+			return s, err
+		}
+		s.add(run, items)
+		if run.Status == session.Done {
+			seconds = append(seconds, run.Updated.Sub(run.Created.Time).Seconds())
+		}
+	}
+	if slices.Sort(seconds); len(seconds) > 0 {
+		s.MedianSeconds = seconds[len(seconds)/2]
+	}
+	return s, nil
+}
+
+func (s *Stats) add(run session.Run, items []session.Item) {
+	s.Runs++
+	s.Statuses[run.Status]++
+	seen := map[string]bool{}
+	for _, item := range items {
+		m, _ := item.Message()
+		if m.Role == steward.RoleAssistant {
+			s.Turns, s.Usage = s.Turns+1, s.Usage.Add(m.Usage)
+		}
+		for _, part := range m.Parts {
+			if part.Result != nil && part.Result.IsError {
+				s.FailedCalls++
+			}
+		}
+		for _, call := range m.Calls() {
+			s.ToolCalls++
+			s.Tools[call.Name]++
+			if seen[call.Name+string(call.Args)] {
+				s.RepeatedCalls++
+			}
+			seen[call.Name+string(call.Args)] = true
+		}
+	}
+}

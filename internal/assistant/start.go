@@ -1,0 +1,124 @@
+package assistant
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/steward/steward"
+	"github.com/steward/steward/internal/base/access"
+	"github.com/steward/steward/internal/session"
+)
+
+// A Message is what the user sends.
+type Message struct {
+	Session     string // made if it is new; "" for a new one with an id of its own
+	Text        string
+	Attachments []Attachment
+	session.Options
+}
+
+// Ask stores a message as a new run, and drives that as far as it goes. If the
+// session waits for the answer to a question, the message is that answer.
+func (a *Assistant) Ask(ctx context.Context, m Message, face Face) Outcome {
+	var parts []steward.Part
+	for _, attachment := range m.Attachments {
+		parts = append(parts, attachment.parts()...)
+	}
+	parts = append(parts, steward.TextPart(m.Text))
+
+	if question, err := a.questionIn(ctx, m); err != nil {
+		return Outcome{Err: err}
+	} else if question != "" {
+		return a.Answer(ctx, question, access.KindQuestion, access.Answer{Text: steward.Message{Parts: parts}.Text()}, face)
+	}
+
+	plan, err := a.plan(ctx, m.Options)
+	if err != nil {
+		return Outcome{Err: err}
+	}
+	m.Autonomy = plan.autonomy // so that approving from another shell does not change it
+	now := time.Now().Format("Monday 2006-01-02 15:04 MST -07:00")
+	parts = slices.Insert(parts, 0, session.Context(fmt.Sprintf("Now: %s\nWorkspace: %s", now, m.Workspace)))
+	lease, err := a.Sessions.Submit(ctx,
+		session.Run{Session: m.Session, Kind: "ask", Prompt: m.Text, Options: m.Options},
+		steward.Message{Role: steward.RoleUser, Parts: parts})
+	if err != nil {
+		return Outcome{Err: fmt.Errorf("storing the message: %w", err)}
+	}
+	return a.drive(ctx, lease, plan, face)
+}
+
+// questionIn returns the id of the question that m answers, or "". An answer
+// is text, so a message with an image starts a new run.
+func (a *Assistant) questionIn(ctx context.Context, m Message) (string, error) {
+	if m.Session == "" || slices.ContainsFunc(m.Attachments, func(a Attachment) bool { return a.Image != nil }) {
+		return "", nil
+	}
+	inbox, err := a.Sessions.Inbox(ctx)
+	for _, item := range inbox {
+		if item.Session == m.Session && item.Kind == access.KindQuestion {
+			return item.ID, nil
+		}
+	}
+	return "", err
+}
+
+// Resume goes on with a run that has stopped. One that is done stays so.
+func (a *Assistant) Resume(ctx context.Context, id string, face Face) Outcome {
+	return a.resume(ctx, id, face, func(*session.Lease) error { return nil })
+}
+
+func (a *Assistant) resume(ctx context.Context, id string, face Face, first func(*session.Lease) error) Outcome {
+	run, err := a.Sessions.Run(ctx, id)
+	if err != nil || run.Status == session.Done {
+		return Outcome{Run: run.ID, Err: err}
+	}
+	plan, err := a.plan(ctx, run.Options)
+	if err != nil {
+		return Outcome{Run: id, Err: err}
+	}
+	lease, err := a.Sessions.Claim(ctx, id)
+	if err != nil {
+		return Outcome{Run: id, Err: err}
+	}
+	if err := first(lease); err != nil {
+		return Outcome{Run: id, Err: errors.Join(err, lease.Release(ctx, run.Status, run.Error))}
+	}
+	return a.drive(ctx, lease, plan, face)
+}
+
+// Answer settles an item of the inbox, and goes on with its run. The item must
+// be of the given kind, unless that is "".
+func (a *Assistant) Answer(ctx context.Context, id, kind string, answer access.Answer, face Face) Outcome {
+	inbox, err := a.Sessions.Inbox(ctx)
+	if err != nil {
+		return Outcome{Err: err}
+	}
+	i := slices.IndexFunc(inbox, func(item session.Exchange) bool { return item.ID == id })
+	if i < 0 {
+		return Outcome{Err: fmt.Errorf("nothing with the id %q is waiting: it may have been answered or withdrawn; see steward inbox", id)}
+	}
+	switch item := inbox[i]; {
+	case kind == access.KindApproval && item.Kind != kind:
+		return Outcome{Err: fmt.Errorf("%s is a question; use steward answer %[1]s TEXT", id)}
+	case kind == access.KindQuestion && item.Kind != kind:
+		return Outcome{Err: fmt.Errorf("%s needs an approval; use steward approve %[1]s, or steward deny %[1]s", id)}
+	default:
+		answer.Text = Chosen(item.Choices, answer.Text)
+		return a.resume(ctx, item.Run, face, func(lease *session.Lease) error { return lease.Answer(ctx, id, answer) })
+	}
+}
+
+// Chosen returns the choice that text is the number of, or else text itself.
+func Chosen(choices []string, text string) string {
+	n, err := strconv.Atoi(strings.TrimSpace(text))
+	if err != nil || n < 1 || n > len(choices) || slices.Contains(choices, strings.TrimSpace(text)) {
+		return text
+	}
+	return choices[n-1]
+}

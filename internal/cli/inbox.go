@@ -1,0 +1,62 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/steward/steward/internal/assistant"
+	"github.com/steward/steward/internal/base/access"
+	"github.com/steward/steward/internal/session"
+)
+
+func (c *cli) inboxCommands() []*cobra.Command {
+	var always bool
+	approve := c.runCommand("approve ID", "Let a waiting call run, and go on with its run",
+		func(ctx context.Context, a *assistant.Assistant, args []string, face assistant.Face) assistant.Outcome {
+			return a.Answer(ctx, args[0], access.KindApproval, access.Answer{Always: always}, face)
+		})
+	approve.Flags().BoolVar(&always, "always", false, "also grant such calls from now on, as the inbox describes")
+
+	deny := c.runCommand("deny ID [REASON...]", "Refuse a waiting call or question, and go on with its run",
+		func(ctx context.Context, a *assistant.Assistant, args []string, face assistant.Face) assistant.Outcome {
+			return a.Answer(ctx, args[0], "", access.Answer{Denied: true, Text: strings.Join(args[1:], " ")}, face)
+		})
+
+	answer := c.runCommand("answer ID TEXT...", "Answer a waiting question, and go on with its run",
+		func(ctx context.Context, a *assistant.Assistant, args []string, face assistant.Face) assistant.Outcome {
+			return a.Answer(ctx, args[0], access.KindQuestion, access.Answer{Text: strings.Join(args[1:], " ")}, face)
+		})
+
+	return []*cobra.Command{c.command("inbox", "List what waits for your approval or answer", c.showInbox), approve, deny, answer}
+}
+
+func (c *cli) showInbox(ctx context.Context, a *assistant.Assistant, _ []string) error {
+	inbox, err := a.Sessions.Inbox(ctx)
+	if err != nil {
+		return err
+	}
+	return c.print(append([]session.Exchange{}, inbox...), func(w io.Writer) {
+		if len(inbox) == 0 {
+			c.note("Nothing is waiting.")
+		}
+		writeInbox(w, inbox)
+	})
+}
+
+func writeInbox(w io.Writer, inbox []session.Exchange) {
+	for _, item := range inbox {
+		// Indented, so that what a model wrote cannot pose as another item.
+		text := "  " + strings.ReplaceAll(describeQuestion(item.Question), "\n", "\n  ")
+		fmt.Fprintf(w, "%s  %s for run %s, %s\n\n%s\n\n", item.ID, item.Kind, item.Run, when(item.Asked), text)
+		if item.Kind == access.KindQuestion {
+			fmt.Fprintf(w, "steward answer %s TEXT\n\n", item.ID)
+			continue
+		}
+		fmt.Fprintf(w, "steward approve %s\nsteward approve %[1]s --always   # also allows %s\nsteward deny %[1]s\n\n",
+			item.ID, strings.ReplaceAll(item.Always, "\n", " "))
+	}
+}

@@ -1,0 +1,88 @@
+package home
+
+import (
+	"cmp"
+	"os"
+	"regexp"
+	"strings"
+
+	"github.com/steward/steward/internal/base/userfile"
+)
+
+// An assignment is one entry of a .env file, which spans text[start:end].
+//
+// The usual library is not used, because it drops "$WORD" from a value that
+// holds one, and passwords do.
+type assignment struct {
+	name, value string
+	start, end  int
+}
+
+var (
+	variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+	commentLine  = regexp.MustCompile(`^[ \t]*(#.*)?(\n|$)`)
+	entryLine    = regexp.MustCompile(`^[ \t]*(?:export[ \t]+)?([A-Za-z_]\w*)[ \t]*=` +
+		`(?:[ \t]*(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|([^\s"'].*?)))??(?:[ \t]+#.*|[ \t]*)(?:\n|$)`)
+	expandable = regexp.MustCompile(`\\[\\"$n]|\$\{\w+\}`)
+)
+
+func parseEnv(path, text string) ([]assignment, error) {
+	var entries []assignment
+	known := map[string]string{}
+	expand := func(value string, escapes bool) string {
+		return expandable.ReplaceAllStringFunc(value, func(match string) string {
+			switch {
+			case match[0] == '$':
+				name := match[2 : len(match)-1]
+				return cmp.Or(os.Getenv(name), known[name], match)
+			case !escapes:
+				return match
+			}
+			return strings.ReplaceAll(match[1:], "n", "\n")
+		})
+	}
+	for at := 0; at < len(text); {
+		if comment := commentLine.FindString(text[at:]); comment != "" {
+			at += len(comment)
+			continue
+		}
+		match := entryLine.FindStringSubmatch(text[at:])
+		if match == nil {
+			return nil, userfile.Errorf(path, 1+strings.Count(text[:at], "\n"), "expected NAME=value, with any quotes closed")
+		}
+		entry := assignment{match[1], expand(match[2], true) + match[3] + expand(match[4], false), at, at + len(match[0])}
+		entries, known[entry.name], at = append(entries, entry), entry.value, entry.end
+	}
+	return entries, nil
+}
+
+// withEntry puts a value in the place of a variable's first entry, or at the
+// end, and removes its other entries. An empty value removes them all.
+func withEntry(text string, entries []assignment, name, value string) string {
+	line := ""
+	if value != "" {
+		line = name + "=" + quote(value) + "\n"
+	}
+	var out strings.Builder
+	kept := 0
+	for _, entry := range entries {
+		if entry.name == name {
+			out.WriteString(text[kept:entry.start] + line)
+			kept, line = entry.end, ""
+		}
+	}
+	if out.WriteString(text[kept:]); kept < len(text) && !strings.HasSuffix(text, "\n") {
+		out.WriteString("\n")
+	}
+	return out.String() + line
+}
+
+func quote(value string) string {
+	switch {
+	case !strings.ContainsAny(value, " \t\n#$'\"\\`"):
+		return value
+	case !strings.Contains(value, "'"):
+		return "'" + value + "'"
+	}
+	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "$", `\$`, "\n", `\n`).Replace(value) + `"`
+}

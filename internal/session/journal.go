@@ -1,0 +1,105 @@
+package session
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/steward/steward"
+	"github.com/steward/steward/internal/base/access"
+)
+
+// Journal wraps a tool so that a "started" mark is logged before it runs. If
+// that fails, or the run has been cancelled, the tool does not run and the run stops.
+//
+// A tool that passes on [ErrWaiting] vouches that calling it again is safe.
+func (l *Lease) Journal(tool steward.Tool) steward.Tool {
+	inner := tool
+	tool.Run = func(ctx context.Context, args json.RawMessage) (steward.Result, error) {
+		mark := started{CallID: steward.CallID(ctx), Effect: inner.EffectOf(args)}
+		write := l.store.DB.WriteDurably
+		if mark.Effect == steward.EffectRead {
+			write = l.store.DB.Write // a read may be repeated, so its mark need not outlast a power cut
+		}
+		if err := write(ctx, func(tx *sql.Tx) error {
+			if err := l.check(ctx, tx); err != nil {
+				return err
+			}
+			return l.append(ctx, tx, KindStarted, mark, nil)
+		}); err != nil {
+			return steward.Result{}, access.Halt(fmt.Errorf("%s was not run: %w", inner.Name, err))
+		}
+
+		result, err := inner.Run(ctx, args)
+		if errors.Is(err, ErrWaiting) {
+			if err := l.Note(context.WithoutCancel(ctx), KindPaused, mark); err != nil {
+				return result, access.Halt(err)
+			}
+		}
+		return result, err
+	}
+	return tool
+}
+
+// started is the body of a [KindStarted] or [KindPaused] item.
+type started struct {
+	CallID string         `json:"call_id"`
+	Effect steward.Effect `json:"effect"`
+}
+
+// An openCall has no result.
+type openCall struct {
+	id           string
+	mayHaveActed bool // it was started, and does more than read
+}
+
+func openCalls(items []Item) []openCall {
+	var open []openCall
+	for _, item := range items {
+		var mark started
+		if (item.Kind == KindStarted || item.Kind == KindPaused) && json.Unmarshal(item.Body, &mark) == nil {
+			if i := slices.IndexFunc(open, func(c openCall) bool { return c.id == mark.CallID }); i >= 0 {
+				open[i].mayHaveActed = item.Kind == KindStarted && mark.Effect != steward.EffectRead
+			}
+		}
+		m, _ := item.Message()
+		for _, part := range m.Parts {
+			if part.Call != nil {
+				open = append(open, openCall{id: part.Call.ID})
+			} else if part.Result != nil {
+				open = slices.DeleteFunc(open, func(c openCall) bool { return c.id == part.Result.CallID })
+			}
+		}
+	}
+	return open
+}
+
+// closeCalls gives results to a stopped run's open calls. One that may have had
+// an effect must never run again, so its outcome is declared unknown. The
+// others are left to be run, unless the run is abandoned.
+func closeCalls(ctx context.Context, tx *sql.Tx, session, run string, abandoned bool) error {
+	items, err := runItems(ctx, tx, session, run)
+	if err != nil {
+		return err
+	}
+	for _, call := range openCalls(items) {
+		result := &steward.Result{CallID: call.id, IsError: true}
+		switch {
+		case call.mayHaveActed:
+			result.Text = "Error: the call was interrupted, and its outcome is unknown. " +
+				"It may have taken effect: check, or ask the user, before you repeat it."
+		case abandoned:
+			result.Text = "Error: not run, because the run was stopped first."
+		default:
+			continue
+		}
+		m := steward.Message{Role: steward.RoleTool, Parts: []steward.Part{{Kind: steward.PartResult, Result: result}}}
+		if err := insertItem(ctx, tx, session, run, KindMessage, m); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,22 @@
+package session
+
+import "context"
+
+type outside struct {
+	Source string `json:"source"`
+}
+
+// Outside says whether the session holds content that strangers may have
+// written. The mark is an item of the log, so a fork has it too.
+func (l *Lease) Outside(ctx context.Context) (bool, error) {
+	marks, err := notes(ctx, l.store.DB, l.Run.Session, KindOutside)
+	return len(marks) > 0, err
+}
+
+// MarkOutside must be called before such content is logged.
+func (l *Lease) MarkOutside(ctx context.Context, source string) error {
+	if marked, err := l.Outside(ctx); marked || err != nil {
+		return err
+	}
+	return l.Note(ctx, KindOutside, outside{source})
+}

@@ -1,0 +1,117 @@
+// Package undo keeps what files held before a run changed them, and puts it back.
+package undo
+
+import (
+	"context"
+	"crypto/sha256"
+	"database/sql"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"github.com/steward/steward/internal/store"
+	"github.com/steward/steward/toolbox"
+)
+
+//go:embed migrations
+var migrations embed.FS
+
+// Schema is this package's tables.
+var Schema = store.Schema{Scope: "undo", Files: migrations}
+
+// A Journal holds the changes that have not been undone.
+type Journal struct{ DB *store.DB }
+
+// A change may or may not have happened, since it is recorded first. What the
+// file holds now tells which.
+type change struct {
+	seq     int
+	path    string
+	existed bool
+	written string
+	newDirs []string
+	mode    fs.FileMode
+}
+
+func digest(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
+
+// Record returns once a change that is about to be made is on the disk.
+func (j Journal) Record(ctx context.Context, run string, c toolbox.Change) error {
+	return j.DB.WriteDurably(ctx, func(tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, `
+			INSERT INTO undo_files (run_id, seq, created_at, path, existed, content, written, new_dirs, mode)
+			SELECT $1, coalesce(max(seq), 0) + 1, $2, $3, $4, $5, $6, $7, $8 FROM undo_files WHERE run_id = $1`,
+			run, store.Now(), c.Path, c.Existed, c.Before, digest(c.After), store.JSON(c.NewDirs), int64(c.Mode))
+		return err
+	})
+}
+
+// Latest returns the last run that has changes to undo.
+func (j Journal) Latest(ctx context.Context) (string, error) {
+	run, err := store.First(ctx, j.DB, store.Column[string], `SELECT run_id FROM undo_files ORDER BY created_at DESC LIMIT 1`)
+	if errors.Is(err, sql.ErrNoRows) {
+		err = errors.New("there is nothing to undo")
+	}
+	return run, err
+}
+
+// The outcomes for a file.
+const (
+	Restored = "restored"
+	Removed  = "removed" // the run had created it
+	Skipped  = "skipped"
+)
+
+// A Step is what undoing did to one file.
+type Step struct {
+	Path    string `json:"path"`
+	Outcome string `json:"outcome"`
+	Reason  string `json:"reason,omitempty"` // why it was skipped
+}
+
+// Undo takes back a run's changes, the last first. It skips a file that has
+// changed since, unless forced. What is skipped can be tried again, and so can
+// an undo that was interrupted.
+func (j Journal) Undo(ctx context.Context, run string, force bool) ([]Step, error) {
+	changes, err := store.All(ctx, j.DB,
+		func(c *change) []any {
+			return []any{&c.seq, &c.path, &c.existed, &c.written, store.JSON(&c.newDirs), &c.mode}
+		},
+		`SELECT seq, path, existed, written, new_dirs, mode FROM undo_files WHERE run_id = $1 ORDER BY seq DESC`, run)
+	if err != nil {
+		return nil, err
+	}
+	var steps []Step
+	for _, c := range changes {
+		i := slices.IndexFunc(steps, func(s Step) bool { return s.Path == c.path })
+		if i < 0 {
+			i, steps = len(steps), append(steps, Step{Path: c.path})
+		}
+		if steps[i].Outcome == Skipped {
+			continue
+		}
+		content, err := store.First(ctx, j.DB, store.Column[[]byte], `SELECT content FROM undo_files WHERE run_id = $1 AND seq = $2`, run, c.seq)
+		if err != nil {
+			return steps, err
+		}
+		if err := c.revert(content, force); err != nil {
+			steps[i].Outcome, steps[i].Reason = Skipped, err.Error()
+			continue
+		}
+		if steps[i].Outcome = Removed; c.existed {
+			steps[i].Outcome = Restored
+		}
+		if _, err := j.DB.Exec(ctx, `DELETE FROM undo_files WHERE run_id = $1 AND seq = $2`, run, c.seq); err != nil {
+			return steps, err
+		}
+	}
+	return steps, nil
+}
+
+// Prune forgets the changes before a time.
+func (j Journal) Prune(ctx context.Context, before store.Time) error {
+	_, err := j.DB.Exec(ctx, `DELETE FROM undo_files WHERE created_at < $1`, before)
+	return err
+}

@@ -1,0 +1,68 @@
+package usage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/steward/steward/internal/home"
+	"github.com/steward/steward/internal/store"
+)
+
+// tokensPerDollar turns a budget into a cap for models with no known price.
+// It is a price of $5 for a million, between what input and output usually cost.
+const tokensPerDollar = 200_000
+
+// ErrBudget is wrapped by the error of a request that was not sent.
+var ErrBudget = errors.New("the budget is spent")
+
+var (
+	runBudget = home.Setting[float64]{Name: "STEWARD_BUDGET_RUN", Default: "5", Kind: home.Amount, Help: "US dollars for one run; 0 for no cap"}
+	dayBudget = home.Setting[float64]{Name: "STEWARD_BUDGET_DAY", Default: "25", Kind: home.Amount, Help: "US dollars for one day; 0 for no cap"}
+)
+
+// Settings describes this package's settings.
+func Settings() []home.Info { return []home.Info{runBudget.Info(), dayBudget.Info()} }
+
+// A Budget is in US dollars. Zero is no cap.
+type Budget struct{ Run, Day float64 }
+
+// BudgetFrom reads the budget from the settings.
+func BudgetFrom(r *home.Reader) Budget { return Budget{runBudget.From(r), dayBudget.From(r)} }
+
+// Midnight returns the start of the local day.
+func Midnight(t time.Time) time.Time {
+	year, month, day := t.Local().Date()
+	return time.Date(year, month, day, 0, 0, 0, 0, time.Local)
+}
+
+// check reads the ledger afresh, so that it sees other processes and earlier attempts.
+func (l *Ledger) check(ctx context.Context, account Account, budget Budget) error {
+	if account.Root != "" {
+		if err := l.within(ctx, budget.Run, runBudget.Name, "this run", `root_id = $1`, account.Root); err != nil {
+			return err
+		}
+	}
+	return l.within(ctx, budget.Day, dayBudget.Name, "today", `created_at >= $1`, store.Time{Time: Midnight(time.Now())})
+}
+
+func (l *Ledger) within(ctx context.Context, limit float64, variable, scope, where string, arg any) error {
+	if limit == 0 {
+		return nil
+	}
+	lines, err := l.lines(ctx, where, arg)
+	if err != nil {
+		return fmt.Errorf("checking the budget: %w", err)
+	}
+	t := l.total(lines)
+	unpriced := t.unpriced.Input + t.unpriced.Output + t.unpriced.CacheWrite + t.unpriced.CacheRead/10
+	switch {
+	case t.known+float64(unpriced)/tokensPerDollar < limit:
+		return nil
+	case unpriced == 0:
+		return fmt.Errorf("%w: %s has cost $%.2f, and %s is %g; raise it to go on", ErrBudget, scope, t.known, variable, limit)
+	}
+	return fmt.Errorf("%w: %s has used %d tokens of a model with no known price, and %s=%g allows %.0f; raise it, or put the price in models.yaml",
+		ErrBudget, scope, unpriced, variable, limit, max(0, limit-t.known)*tokensPerDollar)
+}
