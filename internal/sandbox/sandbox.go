@@ -33,6 +33,15 @@ type Policy struct {
 	Write    []string // may be read too
 	Deny     []string // neither read nor written, whatever the other lists say
 	ReadOnly []string // not written, even inside Write; grants nothing itself
+
+	// Expose names folders that may be read and executed, but not written, even
+	// though they lie inside a Deny path. The rest of that path stays closed, also
+	// to links in them, and so does a Deny path that lies inside them.
+	Expose []string
+
+	// Network allows TCP and UDP over IPv4 and IPv6, to any address, this
+	// machine's too. It allows no other kind of socket.
+	Network bool
 }
 
 // Confine rewrites cmd, which must not have started, to run under p with a
