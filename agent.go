@@ -24,9 +24,10 @@ type Agent struct {
 	System string
 	Tools  []Tool
 
-	// Resolve finds a tool that the model calls but that is not in Tools. It
-	// returns [ErrUnknownTool] if there is none. The model sees its errors.
-	Resolve func(ctx context.Context, name string) (Tool, error)
+	// Resolve finds the tool for a call that Tools cannot answer: its name is
+	// not there, or is there with no Run. It returns [ErrUnknownTool] if there
+	// is none. The model sees its errors. It may be asked twice about one call.
+	Resolve func(ctx context.Context, call Call) (Tool, error)
 
 	// History stores conversations. If it is nil, they are kept in memory for
 	// as long as the Agent is.

@@ -70,7 +70,7 @@ func (r *run) plan(ctx context.Context, call Call) *job {
 	if call.Fault != "" {
 		return refuse(errors.New("not run: " + call.Fault))
 	}
-	tool, err := r.tool(ctx, call.Name)
+	tool, err := r.tool(ctx, call)
 	if err != nil {
 		return refuse(err)
 	}
@@ -119,23 +119,23 @@ func (r *run) runBatch(ctx context.Context, batch []*job) error {
 	return cmp.Or(unstored, stopped)
 }
 
-func (r *run) tool(ctx context.Context, name string) (Tool, error) {
-	if i := slices.IndexFunc(r.declared, func(t Tool) bool { return t.Name == name }); i >= 0 {
+func (r *run) tool(ctx context.Context, call Call) (Tool, error) {
+	if i := slices.IndexFunc(r.declared, func(t Tool) bool { return t.Name == call.Name && t.Run != nil }); i >= 0 {
 		return r.declared[i], nil
 	}
 	tool, err := Tool{}, ErrUnknownTool
 	if r.agent.Resolve != nil {
-		tool, err = r.agent.Resolve(ctx, name)
+		tool, err = r.agent.Resolve(ctx, call)
 	}
 	if err != nil {
-		return Tool{}, fmt.Errorf("%q: %w", name, err)
+		return Tool{}, fmt.Errorf("%q: %w", call.Name, err)
 	}
 	return tool, nil
 }
 
-func (r *run) repeatable(ctx context.Context) func(name string) bool {
-	return func(name string) bool {
-		tool, err := r.tool(ctx, name)
+func (r *run) repeatable(ctx context.Context) func(Call) bool {
+	return func(call Call) bool {
+		tool, err := r.tool(ctx, call)
 		return err == nil && tool.Repeatable
 	}
 }

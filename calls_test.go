@@ -81,13 +81,13 @@ func TestAToolsFailureGoesToTheModel(t *testing.T) {
 	equal(t, answerTo(t, counter("f"), "no.such tool", "").Text, `Error: "no.such tool": unknown tool`)
 }
 
-func TestResolveFindsUndeclaredTools(t *testing.T) {
-	model := script(call("hidden", ""), say("ok"))
-	mustAsk(t, &steward.Agent{Model: model, Resolve: func(_ context.Context, name string) (steward.Tool, error) {
-		return counter(name), nil
+func TestResolveServesUndeclaredToolsAndBareDeclarations(t *testing.T) {
+	model := script(call("hidden", "").AndCall("lazy", ""), say("ok"))
+	mustAsk(t, &steward.Agent{Model: model, Tools: []steward.Tool{{Name: "lazy"}}, Resolve: func(_ context.Context, call steward.Call) (steward.Tool, error) {
+		return counter(call.Name), nil
 	}}, "go")
-	equal(t, results(last(model)), []string{"hidden1"})
-	equal(t, len(last(model).Tools), 0)
+	equal(t, results(last(model)), []string{"hidden1", "lazy1"})
+	equal(t, len(last(model).Tools), 1)
 }
 
 func TestNeighbouringReadsOverlapAndOtherCallsKeepTheirOrder(t *testing.T) {

@@ -17,7 +17,7 @@ func validName(name string) bool {
 
 // declare returns tools as a [Request] promises them: in a stable order, and
 // with schemas that no API rejects, since one bad schema fails the whole request.
-func declare(tools []Tool) ([]Tool, error) {
+func declare(tools []Tool, resolvable bool) ([]Tool, error) {
 	tools = slices.SortedFunc(slices.Values(tools), func(a, b Tool) int { return strings.Compare(a.Name, b.Name) })
 	for i, tool := range tools {
 		switch {
@@ -25,7 +25,7 @@ func declare(tools []Tool) ([]Tool, error) {
 			return nil, fmt.Errorf("tool %q: a name is 1 to %d letters, digits, _ and -", tool.Name, maxNameLength)
 		case i > 0 && tool.Name == tools[i-1].Name:
 			return nil, fmt.Errorf("two tools are named %q; rename one", tool.Name)
-		case tool.Run == nil:
+		case tool.Run == nil && !resolvable:
 			return nil, fmt.Errorf("tool %q has no Run function", tool.Name)
 		}
 		schema, err := plainObject(tool.Schema)

@@ -46,7 +46,7 @@ type progress struct {
 	lastTaken  bool  // and its reply has come
 }
 
-func (p *progress) observe(m Message, repeatable func(tool string) bool) {
+func (p *progress) observe(m Message, repeatable func(Call) bool) {
 	switch m.Role {
 	case RoleAssistant:
 		p.observeReply(m)
@@ -103,7 +103,7 @@ func (p *progress) observeNotice(notice string) {
 
 // watchForLoop counts at most one offence a reply, and then starts afresh: a
 // model is not stopped for what it did before it could read the nudge.
-func (p *progress) watchForLoop(repeatable func(tool string) bool) {
+func (p *progress) watchForLoop(repeatable func(Call) bool) {
 	p.repeated = ""
 	for _, call := range p.open {
 		signature := signatureOf(call)
@@ -114,7 +114,7 @@ func (p *progress) watchForLoop(repeatable func(tool string) bool) {
 				repeats++
 			}
 		}
-		if repeats >= loopRepeats && !repeatable(call.Name) {
+		if repeats >= loopRepeats && !repeatable(call) {
 			p.offences++
 			p.repeated, p.recent = call.Name, nil
 			return

@@ -59,7 +59,7 @@ func (r *run) do(ctx context.Context, prompt *Message) (_ Answer, err error) {
 		return Answer{}, errors.New("the agent has no Model")
 	}
 	r.model = mending(Retry(r.agent.Model, defaultRetries))
-	if r.declared, err = declare(r.agent.Tools); err != nil {
+	if r.declared, err = declare(r.agent.Tools, r.agent.Resolve != nil); err != nil {
 		return Answer{}, err
 	}
 	release, err := r.busy.acquire(ctx, r.id)

@@ -72,7 +72,8 @@ func (t *toolset) wrap(tool access.Tool) steward.Tool {
 		matched, _ := path.Match(glob, tool.Name) // a malformed glob matches nothing
 		return matched
 	})
-	tool.Tool = t.Journal(tidying(tool.Tool, t.Home.Secrets))
+	tool.Tool = tidying(tool.Tool, t.Home.Secrets)
+	tool.Tool = t.Journal(tool)
 	return t.gate.Guard(tool)
 }
 
@@ -104,8 +105,8 @@ func (t *toolset) served(ctx context.Context) (tools []access.Tool) {
 }
 
 // resolve finds a tool that is not declared, such as one that a server has just added.
-func (t *toolset) resolve(ctx context.Context, name string) (steward.Tool, error) {
-	tool, err := t.pool.Find(ctx, name)
+func (t *toolset) resolve(ctx context.Context, call steward.Call) (steward.Tool, error) {
+	tool, err := t.pool.Find(ctx, call.Name)
 	if err != nil {
 		return steward.Tool{}, err
 	}

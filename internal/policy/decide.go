@@ -2,6 +2,7 @@ package policy
 
 import (
 	"context"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -52,6 +53,7 @@ func (g *Gate) decide(ctx context.Context, tool access.Tool, need access.Need) (
 func (g *Gate) effect(ctx context.Context, tool access.Tool, need access.Need) (steward.Effect, string, error) {
 	other := func(concern string) (steward.Effect, string, error) { return steward.EffectOther, concern, nil }
 	switch {
+	case g.exposed(need):
 	case need.Path != "" && access.Covering(g.Bounds.Sensitive, need.Path) != "":
 		return other("that path may hold credentials")
 	case need.Path != "" && !userfile.Within(need.Path, g.Bounds.Workspace):
@@ -74,11 +76,15 @@ func (g *Gate) effect(ctx context.Context, tool access.Tool, need access.Need) (
 	return steward.EffectRead, "", nil
 }
 
+func (g *Gate) exposed(need access.Need) bool {
+	return need.Effect == steward.EffectRead && slices.ContainsFunc(g.Bounds.Exposed, func(dir string) bool { return userfile.Within(need.Path, dir) })
+}
+
 // hidden says whether the way from root to a file passes a name that starts
 // with a dot, as it was named or as it really goes.
 func hidden(root string, need access.Need) bool {
-	return slices.ContainsFunc([]string{need.Path, need.Named}, func(path string) bool {
-		rest, below := strings.CutPrefix(path, strings.TrimSuffix(root, "/")+"/")
+	return slices.ContainsFunc([]string{need.Path, need.Named}, func(name string) bool {
+		rest, below := strings.CutPrefix(name, strings.TrimSuffix(root, "/")+"/")
 		return below && strings.Contains("/"+filepath.ToSlash(rest), "/.")
 	})
 }
@@ -87,6 +93,16 @@ func hidden(root string, need access.Need) bool {
 func (g *Gate) missing(grants []Grant, tool access.Tool, need access.Need) []Grant {
 	grants = slices.DeleteFunc(grants, func(grant Grant) bool { return grant.Workspace != "" && grant.Workspace != g.Bounds.Workspace })
 	want := Grant{Kind: kindTool, Value: tool.Name}
+	if need.Scope != "" {
+		want.Value += " for " + need.Scope
+	}
+	for _, allowed := range g.Allow {
+		if prefix, ok := strings.CutPrefix(allowed, allowCommand); ok {
+			grants = append(grants, Grant{Kind: kindCommand, Value: prefix})
+		} else if matched, _ := path.Match(allowed, tool.Name); matched && need.Path == "" && !need.Private {
+			return nil
+		}
+	}
 	switch {
 	case need.Command != "":
 		return g.missingForCommand(grants, need)

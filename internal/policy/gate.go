@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/steward/steward"
@@ -31,6 +30,7 @@ type Gate struct {
 	Run      Run
 	RunID    string
 	Autonomy string
+	Allow    []string // grants for this run alone; see [Allowances]
 	Bounds   access.Bounds
 }
 
@@ -48,29 +48,21 @@ func (g *Gate) Guard(tool access.Tool) steward.Tool {
 			return result, err
 		}
 		// An error can quote a stranger too.
-		if err := g.Run.MarkOutside(context.WithoutCancel(ctx), tool.Name); err != nil {
-			return steward.Result{}, access.Halt(err)
+		if err := d.MarkOutside(ctx); err != nil {
+			return steward.Result{}, err
 		}
 		if err != nil {
 			return result, fencedError{err}
 		}
-		result.Text = Fence(result.Text)
+		result.Text = access.Fence(result.Text)
 		return result, nil
 	}
 	return guarded
 }
 
-var fenceTag = regexp.MustCompile(`(?i)<(\s*/?\s*(?:outside|context)\b)`)
-
-// Fence marks text as written by strangers. The text cannot close the fence,
-// or pose as the system's context.
-func Fence(text string) string {
-	return "<outside>\n" + fenceTag.ReplaceAllString(text, "&lt;$1") + "\n</outside>"
-}
-
 type fencedError struct{ error }
 
-func (e fencedError) Error() string { return Fence(e.error.Error()) }
+func (e fencedError) Error() string { return access.Fence(e.error.Error()) }
 func (e fencedError) Unwrap() error { return e.error }
 
 // A desk is the gate at work on one call.
@@ -85,6 +77,10 @@ type desk struct {
 func (d *desk) Granted() access.Need { return d.granted }
 func (d *desk) Attended() bool       { return d.Run.Attended() }
 
+func (d *desk) MarkOutside(ctx context.Context) error {
+	return access.Halt(d.Run.MarkOutside(context.WithoutCancel(ctx), d.tool.Name))
+}
+
 func (d *desk) admit(ctx context.Context) (err error) {
 	d.granted = access.Need{Effect: d.tool.EffectOf(d.call.Args)}
 	if d.tool.Need != nil {
@@ -92,12 +88,17 @@ func (d *desk) admit(ctx context.Context) (err error) {
 			return d.refuse(ctx, eventRefused, err)
 		}
 	}
-	return d.Permit(ctx, d.granted)
+	for _, need := range append([]access.Need{d.granted}, d.granted.Also...) {
+		if err := d.Permit(ctx, need); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Permit implements [access.Desk].
 func (d *desk) Permit(ctx context.Context, need access.Need) error {
-	if need.Path != "" && access.Covering(d.Bounds.Never, need.Path) != "" {
+	if need.Path != "" && access.Covering(d.Bounds.Never, need.Path) != "" && !d.exposed(need) {
 		return d.refuse(ctx, eventRefused, fmt.Errorf("%s is off limits, and no approval can change that; do without it", need.Named))
 	}
 	// A "no" stands even if a grant has been added since.

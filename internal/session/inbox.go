@@ -29,7 +29,8 @@ type answered struct {
 // An Exchange is a question and, once there is one, its answer.
 type Exchange struct {
 	access.Question
-	Run     string         `json:"run"`
+	Asker   string         `json:"-"`   // the run in whose log it is
+	Run     string         `json:"run"` // and that run's root
 	Session string         `json:"session"`
 	Asked   store.Time     `json:"asked"`
 	Answer  *access.Answer `json:"-"`
@@ -46,7 +47,7 @@ func exchanges(ctx context.Context, q store.Querier, run Run) ([]Exchange, error
 	}
 	var all []Exchange
 	for _, item := range questions {
-		if e := (Exchange{Run: run.ID, Session: run.Session, Asked: item.Time}); item.Run == run.ID {
+		if e := (Exchange{Asker: run.ID, Asked: item.Time}); item.Run == run.ID {
 			err = errors.Join(err, json.Unmarshal(item.Body, &e.Question))
 			all = append(all, e)
 		}
@@ -128,11 +129,19 @@ func (s *Store) Inbox(ctx context.Context) ([]Exchange, error) {
 	}
 	var inbox []Exchange
 	for _, run := range runs {
+		// An answer goes on with the root, which cannot be done while that still runs.
+		root := slices.IndexFunc(runs, func(r Run) bool { return r.ID == run.RootID() })
+		if root < 0 {
+			continue
+		}
 		open, err := s.open(ctx, run)
 		if err != nil {
 			return nil, err
 		}
-		inbox = append(inbox, open...)
+		for _, e := range open {
+			e.Run, e.Session = runs[root].ID, runs[root].Session
+			inbox = append(inbox, e)
+		}
 	}
 	return inbox, nil
 }

@@ -16,10 +16,10 @@ import (
 // that fails, or the run has been cancelled, the tool does not run and the run stops.
 //
 // A tool that passes on [ErrWaiting] vouches that calling it again is safe.
-func (l *Lease) Journal(tool steward.Tool) steward.Tool {
-	inner := tool
+func (l *Lease) Journal(inner access.Tool) steward.Tool {
+	tool := inner.Tool
 	tool.Run = func(ctx context.Context, args json.RawMessage) (steward.Result, error) {
-		mark := started{CallID: steward.CallID(ctx), Effect: inner.EffectOf(args)}
+		mark := started{CallID: steward.CallID(ctx), Effect: inner.EffectOf(args), Rejoins: inner.Rejoins}
 		write := l.store.DB.WriteDurably
 		if mark.Effect == steward.EffectRead {
 			write = l.store.DB.Write // a read may be repeated, so its mark need not outlast a power cut
@@ -34,7 +34,7 @@ func (l *Lease) Journal(tool steward.Tool) steward.Tool {
 		}
 
 		result, err := inner.Run(ctx, args)
-		if errors.Is(err, ErrWaiting) {
+		if errors.Is(err, ErrWaiting) && !inner.Rejoins {
 			if err := l.Note(context.WithoutCancel(ctx), KindPaused, mark); err != nil {
 				return result, access.Halt(err)
 			}
@@ -46,14 +46,16 @@ func (l *Lease) Journal(tool steward.Tool) steward.Tool {
 
 // started is the body of a [KindStarted] or [KindPaused] item.
 type started struct {
-	CallID string         `json:"call_id"`
-	Effect steward.Effect `json:"effect"`
+	CallID  string         `json:"call_id"`
+	Effect  steward.Effect `json:"effect"`
+	Rejoins bool           `json:"rejoins,omitempty"`
 }
 
 // An openCall has no result.
 type openCall struct {
 	id           string
 	mayHaveActed bool // it was started, and does more than read
+	rejoins      bool
 }
 
 func openCalls(items []Item) []openCall {
@@ -63,6 +65,7 @@ func openCalls(items []Item) []openCall {
 		if (item.Kind == KindStarted || item.Kind == KindPaused) && json.Unmarshal(item.Body, &mark) == nil {
 			if i := slices.IndexFunc(open, func(c openCall) bool { return c.id == mark.CallID }); i >= 0 {
 				open[i].mayHaveActed = item.Kind == KindStarted && mark.Effect != steward.EffectRead
+				open[i].rejoins = mark.Rejoins
 			}
 		}
 		m, _ := item.Message()
@@ -88,7 +91,7 @@ func closeCalls(ctx context.Context, tx *sql.Tx, session, run string, abandoned 
 	for _, call := range openCalls(items) {
 		result := &steward.Result{CallID: call.id, IsError: true}
 		switch {
-		case call.mayHaveActed:
+		case call.mayHaveActed && (abandoned || !call.rejoins):
 			result.Text = "Error: the call was interrupted, and its outcome is unknown. " +
 				"It may have taken effect: check, or ask the user, before you repeat it."
 		case abandoned:

@@ -159,6 +159,11 @@ func (l *Lease) Note(ctx context.Context, kind string, body any) error {
 	return l.store.DB.Write(ctx, func(tx *sql.Tx) error { return l.append(ctx, tx, kind, body, nil) })
 }
 
+// Notes returns the session's items of a kind that [Lease.Note] has logged.
+func (l *Lease) Notes(ctx context.Context, kind string) ([]Item, error) {
+	return notes(ctx, l.store.DB, l.Run.Session, kind)
+}
+
 func (l *Lease) append(ctx context.Context, tx *sql.Tx, kind string, body any, answer *string) error {
 	n, err := store.Exec(ctx, tx, `
 		UPDATE runs SET updated_at = $3, answer = coalesce($4, answer) WHERE id = $1 AND holder = $2 AND status = 'running'`,

@@ -8,9 +8,14 @@ type outside struct {
 
 // Outside says whether the session holds content that strangers may have
 // written. The mark is an item of the log, so a fork has it too.
-func (l *Lease) Outside(ctx context.Context) (bool, error) {
-	marks, err := notes(ctx, l.store.DB, l.Run.Session, KindOutside)
+func (s *Store) Outside(ctx context.Context, session string) (bool, error) {
+	marks, err := notes(ctx, s.DB, session, KindOutside)
 	return len(marks) > 0, err
+}
+
+// Outside is [Store.Outside] for the lease's session.
+func (l *Lease) Outside(ctx context.Context) (bool, error) {
+	return l.store.Outside(ctx, l.Run.Session)
 }
 
 // MarkOutside must be called before such content is logged.

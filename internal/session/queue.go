@@ -16,10 +16,10 @@ import (
 const queuePoll = 50 * time.Millisecond
 
 // Submit stores a message as a new, queued run, so that from here on nothing
-// of it can be lost. Of run it takes the session (a new one if that is empty),
-// the parent, the kind, the prompt and the options.
+// of it can be lost. Of run it takes the id and the session (new ones if they
+// are empty), the parent, the kind, the prompt and the options.
 func (s *Store) Submit(ctx context.Context, run Run, input steward.Message) (*Lease, error) {
-	run.ID, run.Session = store.NewID(), cmp.Or(run.Session, store.NewID())
+	run.ID, run.Session = cmp.Or(run.ID, store.NewID()), cmp.Or(run.Session, store.NewID())
 	run.Status, run.Created = Queued, store.Now()
 	return s.lease(ctx, func(tx *sql.Tx, holder string) (Run, error) {
 		if _, err := create(ctx, tx, run.Session, run.Prompt); err != nil {

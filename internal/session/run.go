@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -47,7 +48,15 @@ type Options struct {
 	Workspace string `json:"workspace"`
 	Model     string `json:"model,omitempty"` // only if one was chosen for this run
 	Autonomy  string `json:"autonomy"`
+
+	Allow   []string `json:"allow,omitempty"`   // grants for this run and its children
+	Outside bool     `json:"outside,omitempty"` // its message comes of outside content
+	Root    string   `json:"root,omitempty"`    // of a child: the ancestor that is nobody's child
+	Depth   int      `json:"depth,omitempty"`   // of a child: how many ancestors it has
 }
+
+// RootID returns the run that answers for this one: its first ancestor, or itself.
+func (r Run) RootID() string { return cmp.Or(r.Root, r.ID) }
 
 const selectRuns = `SELECT id, session_id, parent_id, kind, status, prompt, answer, error, created_at, updated_at, options FROM runs `
 

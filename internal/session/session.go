@@ -104,7 +104,7 @@ func (s *Store) Fork(ctx context.Context, from, to string) (fork Session, err er
 	return fork, err
 }
 
-// Delete removes a session with its log and its runs, unless one is under way.
+// Delete removes a session with its log, its runs and their children, unless one is under way.
 func (s *Store) Delete(ctx context.Context, id string) error {
 	if err := s.Recover(ctx); err != nil {
 		return err
@@ -120,7 +120,11 @@ func (s *Store) Delete(ctx context.Context, id string) error {
 		if len(live) > 0 {
 			return fmt.Errorf("session %q is in use by run %s; wait for it, or stop it first", id, live[0])
 		}
-		_, err = tx.ExecContext(ctx, `DELETE FROM sessions WHERE id = $1`, id)
+		_, err = tx.ExecContext(ctx, `
+			WITH RECURSIVE family (id, session_id) AS (
+				SELECT id, session_id FROM runs WHERE session_id = $1
+				UNION SELECT runs.id, runs.session_id FROM runs JOIN family ON runs.parent_id = family.id
+			) DELETE FROM sessions WHERE id = $1 OR id IN (SELECT session_id FROM family)`, id)
 		return err
 	})
 }

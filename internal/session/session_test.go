@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/steward/steward"
+	"github.com/steward/steward/internal/base/access"
 	"github.com/steward/steward/internal/base/testkit"
 	"github.com/steward/steward/internal/store"
 	"github.com/steward/steward/stewardtest"
@@ -72,7 +73,7 @@ func work(t *testing.T, l *Lease, act func() error, steps ...stewardtest.Step) e
 		}}
 	}
 	agent := &steward.Agent{Model: stewardtest.Script(steps...), History: l,
-		Tools: []steward.Tool{l.Journal(tool("read").ReadOnly()), l.Journal(tool("write"))}}
+		Tools: []steward.Tool{l.Journal(access.Tool{Tool: tool("read").ReadOnly()}), l.Journal(access.Tool{Tool: tool("write")})}}
 	_, err := steward.Collect(agent.Conversation("s").Resume(t.Context()))
 	return err
 }
@@ -171,10 +172,10 @@ func TestAHolderOnAnotherMachineKeepsItsLeaseOnlyByRenewingIt(t *testing.T) {
 		defer stop()
 		<-held.Done()
 		ran := false
-		_, journalled := l.Journal(steward.Tool{Run: func(context.Context, json.RawMessage) (steward.Result, error) {
+		_, journalled := l.Journal(access.Tool{Tool: steward.Tool{Run: func(context.Context, json.RawMessage) (steward.Result, error) {
 			ran = true
 			return steward.Result{}, nil
-		}}).Run(t.Context(), nil)
+		}}}).Run(t.Context(), nil)
 		for _, err := range []error{context.Cause(held), l.Append(t.Context(), "", steward.Message{}), journalled, l.Release(t.Context(), Done, "")} {
 			testkit.Equal(t, errors.Is(err, ErrLeaseLost), true)
 		}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/steward/steward/internal/base/userfile"
@@ -16,6 +17,10 @@ var errChanged = errors.New("it has changed since; to overwrite it anyway, add -
 
 // revert makes the file as it was before the change.
 func (c change) revert(before []byte, force bool) error {
+	if strings.HasSuffix(c.path, "/") {
+		c.removeNewDirs()
+		return nil
+	}
 	// Not even force writes through a link: that would change some other file.
 	if resolved, err := userfile.Resolve(c.path); err != nil || resolved != c.path {
 		return errors.New("a symbolic link has taken its place, or its folder's")
@@ -38,7 +43,7 @@ func (c change) revert(before []byte, force bool) error {
 	switch {
 	case exists == c.existed && bytes.Equal(now, before):
 		// The write never happened, or has been undone already.
-	case !force && (!exists || digest(now) != c.written):
+	case !force && digest(now) != c.written:
 		return errChanged
 	case c.existed:
 		return c.restore(before, info)
@@ -47,10 +52,14 @@ func (c change) revert(before []byte, force bool) error {
 			return err
 		}
 	}
+	c.removeNewDirs()
+	return nil
+}
+
+func (c change) removeNewDirs() {
 	for _, dir := range slices.Backward(c.newDirs) {
 		_ = syscall.Rmdir(dir) // a folder that has other things in it by now stays
 	}
-	return nil
 }
 
 // restore keeps the mode and owner of the file that is there, if there is one.

@@ -35,9 +35,16 @@ type change struct {
 	mode    fs.FileMode
 }
 
-func digest(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
+// digest identifies a file's content. Nil stands for no file.
+func digest(data []byte) string {
+	if data == nil {
+		return ""
+	}
+	return fmt.Sprintf("%x", sha256.Sum256(data))
+}
 
-// Record returns once a change that is about to be made is on the disk.
+// Record returns once a change that is about to be made is on the disk. An After
+// of nil is a deletion, and a Path that ends in "/" only makes NewDirs.
 func (j Journal) Record(ctx context.Context, run string, c toolbox.Change) error {
 	return j.DB.WriteDurably(ctx, func(tx *sql.Tx) error {
 		_, err := tx.ExecContext(ctx, `

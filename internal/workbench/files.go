@@ -26,7 +26,7 @@ const maxChanged = 20 << 20
 type beforeWrite = func(context.Context, toolbox.Change) error
 
 // box returns file tools that reach only allowed.
-func (b *Bench) box(names, allowed []string, before beforeWrite) ([]steward.Tool, error) {
+func (b *Bench) box(names, allowed []string, maxOutput int, before beforeWrite) ([]steward.Tool, error) {
 	// A search must not pass through credentials, unless they are what was granted.
 	off := slices.Clone(b.Bounds.Never)
 	for _, place := range b.Bounds.Sensitive {
@@ -35,13 +35,14 @@ func (b *Bench) box(names, allowed []string, before beforeWrite) ([]steward.Tool
 		}
 	}
 	return toolbox.New(toolbox.Config{
-		Dir: b.Bounds.Workspace, Tools: names, Allowed: allowed, Denied: off, MaxReadBytes: maxChanged, BeforeWrite: before,
+		Dir: b.Bounds.Workspace, Tools: names, Allowed: allowed, Denied: off, BeforeWrite: before,
+		MaxReadBytes: maxChanged, MaxOutputBytes: maxOutput,
 	})
 }
 
 func (b *Bench) fileTools() ([]access.Tool, error) {
 	names := []string{"read_file", "write_file", "edit_file", "list_directory", "find_files", "grep"}
-	declared, err := b.box(names, []string{}, b.record)
+	declared, err := b.box(names, []string{}, maxOutput, b.record)
 	if err != nil {
 		return nil, err
 	}
@@ -79,7 +80,7 @@ func (f fileTool) run(ctx context.Context, args json.RawMessage) (steward.Result
 }
 
 func (f fileTool) runOn(ctx context.Context, path string, args json.RawMessage, before beforeWrite) (steward.Result, error) {
-	tools, err := f.box([]string{f.fenced.Name}, []string{path}, before)
+	tools, err := f.box([]string{f.fenced.Name}, []string{path}, access.OutputLimit(ctx, maxOutput), before)
 	if err != nil {
 		return steward.Result{}, err
 	}
@@ -124,6 +125,9 @@ func (b *Bench) record(ctx context.Context, change toolbox.Change) error {
 	masks := func(data []byte) int { return bytes.Count(data, []byte(home.Masked)) }
 	if masks(change.After) > masks(change.Before) && b.Secrets.Mask(string(change.Before)) != string(change.Before) {
 		return errors.New("this would overwrite a secret with " + home.Masked + "; use edit_file, and leave that line alone")
+	}
+	if change.After == nil {
+		change.After = []byte{} // empty, and not deleted
 	}
 	if err := b.Record(ctx, change); err != nil {
 		return access.Halt(fmt.Errorf("not changed, because its content could not be kept for undo: %w", err))

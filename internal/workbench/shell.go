@@ -15,10 +15,7 @@ import (
 	"github.com/steward/steward/internal/sandbox"
 )
 
-const (
-	shellTimeout   = 30 * time.Second
-	maxShellOutput = 50_000
-)
+const shellTimeout = 30 * time.Second
 
 // The values of access.
 const (
@@ -97,7 +94,7 @@ func (b *Bench) runShell(ctx context.Context, in shellArgs) (_ steward.Result, e
 		}
 		defer func() { err = errors.Join(err, cleanup()) }()
 	}
-	return shell.Run(ctx, cmd, timeout, maxShellOutput)
+	return shell.Run(ctx, cmd, timeout, access.OutputLimit(ctx, maxOutput))
 }
 
 // isProc picks out /proc, for which the sandbox has finer rules of its own.

@@ -13,6 +13,8 @@ import (
 	"github.com/steward/steward/toolbox"
 )
 
+const maxOutput = 50_000
+
 // A Bench makes the tools of one run. They must be called through the gate.
 type Bench struct {
 	Bounds  access.Bounds
@@ -23,7 +25,7 @@ type Bench struct {
 	Readable func(ctx context.Context) ([]string, error)
 }
 
-// Tools returns the tools.
+// Tools returns the tools that are always declared.
 func (b *Bench) Tools() ([]access.Tool, error) {
 	tools, err := b.fileTools()
 	return append(tools, b.shellTool(), askTool()), err

@@ -25,6 +25,19 @@ type Tool struct {
 	Fingerprint string
 	// Vouched says that the user, and not its maker, calls the tool read-only.
 	Vouched bool
+	// Rejoins says that after a crash the call takes up its own work where it
+	// stopped, so that running it again repeats no effect.
+	Rejoins bool
+	// Paging says how to get all of a result that comes in pages, if it does.
+	Paging *Paging
+}
+
+// Paging describes a tool's pages.
+type Paging struct {
+	OffsetParam, LimitParam string
+	PageSize                int
+	TotalField              string // a dotted path
+	DataField               string // "" for the first list
 }
 
 // NeedOf makes a [Tool.Need] of a function that takes typed arguments. They are
@@ -52,6 +65,12 @@ type Need struct {
 	Host    string // with its port, unless that is the usual one
 	Private bool   // it is on this machine or its network
 
+	// Scope narrows a grant of the tool to calls that have the same one.
+	Scope string
+
+	// Also is what else the call needs. All of it is settled before it starts.
+	Also []Need
+
 	// Show describes the call to a person: in one line, and then with its
 	// command or diff. It is called only if someone is asked.
 	Show func() string
@@ -61,6 +80,7 @@ type Need struct {
 type Bounds struct {
 	Workspace string
 	Never     []string // out of reach, whatever is granted
+	Exposed   []string // may be read wherever they are, even inside Never: skills' folders
 	Sensitive []string // credentials: never part of the workspace, or of a wider grant
 }
 
@@ -93,6 +113,8 @@ type Desk interface {
 	Ask(ctx context.Context, text string, choices []string) (Answer, error)
 	// Attended says whether Ask would get its answer without suspending.
 	Attended() bool
+	// MarkOutside marks the session now, before outside content is stored anywhere.
+	MarkOutside(ctx context.Context) error
 }
 
 type deskKey struct{}
@@ -106,6 +128,31 @@ func WithDesk(ctx context.Context, desk Desk) context.Context {
 func DeskOf(ctx context.Context) Desk {
 	desk, _ := ctx.Value(deskKey{}).(Desk)
 	return desk
+}
+
+// Narrow returns the context for the part of a call that has one of the needs in [Need.Also].
+func Narrow(ctx context.Context, need Need) context.Context {
+	return WithDesk(ctx, narrowed{DeskOf(ctx), need})
+}
+
+type narrowed struct {
+	Desk
+	need Need
+}
+
+func (n narrowed) Granted() Need { return n.need }
+
+type wholeKey struct{}
+
+// WantWhole returns the context for a call whose result is not going to a model.
+func WantWhole(ctx context.Context) context.Context { return context.WithValue(ctx, wholeKey{}, true) }
+
+// OutputLimit returns how many bytes a tool may return: usual, or far more after [WantWhole].
+func OutputLimit(ctx context.Context, usual int) int {
+	if ctx.Value(wholeKey{}) != nil {
+		return 20 << 20
+	}
+	return usual
 }
 
 // The kinds of [Question].
