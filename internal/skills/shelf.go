@@ -1,0 +1,128 @@
+// Package skills offers a bot's skills to the model, as tools and a few lines
+// of prompt, and to the user, as commands. It counts their uses, and runs their
+// scripts in the sandbox. It installs nothing.
+package skills
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/steward/steward/internal/base/userfile"
+	"github.com/steward/steward/internal/home"
+	"github.com/steward/steward/internal/store"
+	"github.com/steward/steward/skill"
+)
+
+// promptBudget is what skills may add to every request, in bytes.
+const promptBudget = 1200
+
+// A Shelf is a bot's skills as they were when it was opened. It is safe for
+// concurrent use.
+type Shelf struct {
+	home   *home.Home
+	db     *store.DB
+	log    *slog.Logger
+	byName map[string]skill.Skill
+}
+
+// Open reads the home's skills folder, and adds the installed skills. Of two
+// with the same name the user's own wins, and otherwise the first. Whatever is
+// skipped is logged as a warning.
+func Open(h *home.Home, db *store.DB, log *slog.Logger, installed []skill.Skill) *Shelf {
+	own, err := skill.Load(h.Path("skills"))
+	if err != nil {
+		for reason := range strings.SplitSeq(err.Error(), "\n") {
+			log.Warn("skipping a skill", "error", reason)
+		}
+	}
+	byName := map[string]skill.Skill{}
+	for _, s := range slices.Concat(own, installed) {
+		if first, taken := byName[s.Name]; taken {
+			log.Warn("skipping a skill", "error", userfile.Errorf(s.Path, 1, "the name %q is taken by %s", s.Name, first.Path))
+			continue
+		}
+		byName[s.Name] = s
+	}
+	return &Shelf{home: h, db: db, log: log, byName: byName}
+}
+
+// List returns the skills, sorted by name.
+func (sh *Shelf) List() []skill.Skill {
+	return slices.SortedFunc(maps.Values(sh.byName), func(a, b skill.Skill) int { return strings.Compare(a.Name, b.Name) })
+}
+
+// Find returns the skill of that name.
+func (sh *Shelf) Find(name string) (skill.Skill, error) {
+	s, ok := sh.byName[name]
+	if !ok {
+		return s, fmt.Errorf("there is no skill %q", name)
+	}
+	return s, nil
+}
+
+// Prompt returns the skills' part of the system prompt, which is empty if the
+// model may use none. It changes only when a skill does.
+func (sh *Shelf) Prompt() string { return sh.catalogue(promptBudget) }
+
+func (sh *Shelf) catalogue(budget int) string {
+	const rest = "\nThere are %d more skills; search for them with find_tools."
+	text, omitted := skill.Prompt(sh.List(), budget-len(rest)-len("00000"))
+	if omitted > 0 {
+		text += fmt.Sprintf(rest, omitted)
+	}
+	return text
+}
+
+// Dirs returns the folders whose files the model may read, with links resolved.
+func (sh *Shelf) Dirs() (dirs []string) {
+	for _, s := range sh.byName {
+		if dir, err := sh.folder(s); err == nil {
+			dirs = append(dirs, dir)
+		}
+	}
+	slices.Sort(dirs)
+	return slices.Compact(dirs)
+}
+
+// folder returns where a skill's files really are, if they may be opened up.
+func (sh *Shelf) folder(s skill.Skill) (string, error) {
+	if s.Dir == "" {
+		return "", fmt.Errorf("%s is a single file, and has no folder", s.Name)
+	}
+	dir, err := userfile.Resolve(s.Dir)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", s.Dir, err)
+	}
+	if private, err := userfile.Resolve(sh.home.Dir); err != nil || userfile.Within(private, dir) {
+		return "", fmt.Errorf("the folder of %s holds the bot's home, so its files are off limits", s.Name)
+	}
+	return dir, nil
+}
+
+// Invoke turns a message such as `/greet "Ada L" French` into the prompt that
+// it stands for, and counts a use. Ok says whether the message names a skill;
+// if it does not, it may be a path or any other text, and that is no error.
+func (sh *Shelf) Invoke(ctx context.Context, text string) (prompt string, s skill.Skill, ok bool, err error) {
+	command, slashed := strings.CutPrefix(strings.TrimSpace(text), "/")
+	name, arguments := command, ""
+	if i := strings.IndexFunc(command, unicode.IsSpace); i >= 0 {
+		name, arguments = command[:i], command[i:]
+	}
+	if s, ok = sh.byName[name]; !ok || !slashed {
+		return "", skill.Skill{}, false, nil
+	}
+	if s.ModelOnly {
+		return "", s, true, fmt.Errorf(`/%s is not a command, since %s says "user-invocable: false"; ask for it in words`, name, s.Path)
+	}
+	sh.count(ctx, name)
+	prompt = s.Expand(arguments)
+	if s.Dir != "" {
+		prompt += fmt.Sprintf("\n\n(From the skill %s. Its paths are relative to its folder, %s)", name, s.Dir)
+	}
+	return prompt, s, true, nil
+}

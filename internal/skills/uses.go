@@ -1,0 +1,63 @@
+package skills
+
+import (
+	"cmp"
+	"context"
+	"embed"
+	"slices"
+	"time"
+
+	"github.com/steward/steward/internal/store"
+)
+
+//go:embed migrations
+var migrations embed.FS
+
+// Schema is this package's tables.
+var Schema = store.Schema{Scope: "skills", Files: migrations}
+
+// countPatience is how long a run waits for a use to be counted.
+const countPatience = 250 * time.Millisecond
+
+// A Stat says how much a skill has been used, by the model or as a command.
+type Stat struct {
+	Name     string     `json:"name"`
+	Uses     int        `json:"uses"`
+	LastUsed store.Time `json:"last_used,omitzero"`
+}
+
+// Stats returns a Stat for each skill on the shelf, the most used first.
+func (sh *Shelf) Stats(ctx context.Context) ([]Stat, error) {
+	counted := map[string]Stat{}
+	fields := func(s *Stat) []any { return []any{&s.Name, &s.Uses, &s.LastUsed} }
+	for stat, err := range store.Each(ctx, sh.db, fields, `SELECT name, uses, last_used FROM skill_uses`) {
+		if err != nil {
+			return nil, err
+		}
+		counted[stat.Name] = stat
+	}
+	var stats []Stat
+	for _, s := range sh.List() {
+		stats = append(stats, cmp.Or(counted[s.Name], Stat{Name: s.Name}))
+	}
+	slices.SortStableFunc(stats, func(a, b Stat) int { return b.Uses - a.Uses })
+	return stats, nil
+}
+
+// count records a use, which is not worth holding up a run for. A deadline
+// would not do, since SQLite sits out its own while another process writes.
+func (sh *Shelf) count(ctx context.Context, name string) {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		if _, err := sh.db.Exec(context.WithoutCancel(ctx), `
+			INSERT INTO skill_uses (name, uses, last_used) VALUES ($1, 1, $2)
+			ON CONFLICT (name) DO UPDATE SET uses = skill_uses.uses + 1, last_used = $2`, name, store.Now()); err != nil {
+			sh.log.InfoContext(ctx, "a use of a skill was not counted", "skill", name, "error", err)
+		}
+	}()
+	select {
+	case <-done:
+	case <-time.After(countPatience):
+	}
+}
