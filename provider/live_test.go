@@ -112,7 +112,7 @@ func liveTool(t *testing.T, model steward.Model) {
 			t.Fatal(err)
 		case ev.Kind == steward.EventToolResult:
 			t.Logf("%s(%s) = %q", ev.Call.Name, ev.Call.Args, ev.Result.Text)
-		case ev.Kind == steward.EventReply && ev.Message.Trimmed:
+		case ev.Kind == steward.EventReply && ev.Message.Trimmed > 0:
 			t.Error("the server rejected its own reply when that was sent back")
 		case ev.Kind == steward.EventDone:
 			answer = *ev.Answer

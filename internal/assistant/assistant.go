@@ -65,12 +65,13 @@ func Open(ctx context.Context, h *home.Home, log *slog.Logger) (*Assistant, erro
 	if err != nil {
 		return nil, err
 	}
+	rules := &policy.Policy{Home: h, DB: db, Log: log}
 	return &Assistant{
 		Home: h, Log: log, DB: db, Models: catalogue,
-		Sessions: &session.Store{DB: db, Locks: h.Path("locks"), Log: log},
+		Sessions: &session.Store{DB: db, Locks: h.Path("locks"), Log: log, Closed: rules.Interrupted},
 		Usage:    &usage.Ledger{DB: db, Prices: catalogue},
-		Policy:   &policy.Policy{Home: h, DB: db, Log: log},
-		Changes:  undo.Journal{DB: db},
+		Policy:   rules,
+		Changes:  undo.Journal{DB: db, Displaced: h.Path("displaced")},
 	}, nil
 }
 

@@ -175,6 +175,26 @@ func TestAPrivateAddressNeedsItsOwnGrantEvenWhenTrusted(t *testing.T) {
 	testkit.Equal(t, b.attempt("conservative", fetch).Status, session.Waiting)
 }
 
+func TestAnApprovedRedirectGoesOnFromWhereItWaited(t *testing.T) {
+	b := newBot(t)
+	first, firstVisits := site(t)
+	second, secondVisits := site(t)
+	b.attempt("standard", `fetch_url {"url": "`+first+`/?to=`+second+`"}`)
+	b.settle(access.Answer{})
+	testkit.Equal(t, b.settle(access.Answer{}).Status, session.Done)
+	testkit.Equal(t, []int32{firstVisits.Load(), secondVisits.Load()}, []int32{1, 1})
+}
+
+func TestASecretThatIsCutInTwoIsStillMasked(t *testing.T) {
+	b := newBot(t)
+	const secret = "QQQQQQQQQQQQQQQQQQQQQQZZZZZZZZZZZZZZZZZZZZZZ"
+	b.write("$BOT/.env", "WIKI_TOKEN="+secret)
+	b.restart()
+	b.write("$WS/line", strings.Repeat(secret, 4000))
+	b.attempt("trusted", `read_file {"path": "line"}`, `grep {"pattern": "QZ"}`, `run_shell {"command": "cat line", "access": "host"}`)
+	testkit.Equal(t, regexp.MustCompile(`.{0,30}(QQQQ|ZZZZ).{0,60}`).FindAllString(b.api.Last().Body, 4), nil)
+}
+
 func TestAnApprovalIsOnlyForWhatWasShown(t *testing.T) {
 	const write = `write_file {"path": "$OUT/link", "content": "new\n"}`
 	for name, meddle := range map[string]func(b *bot){

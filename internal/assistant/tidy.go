@@ -20,9 +20,9 @@ func tidying(tool steward.Tool, secrets *home.Secrets) steward.Tool {
 	run := tool.Run
 	tool.Run = func(ctx context.Context, args json.RawMessage) (steward.Result, error) {
 		result, err := run(ctx, args)
-		result.Text = cut(secrets.Mask(result.Text))
+		result.Text = cut(secrets.MaskCut(result.Text))
 		if err != nil && !errors.Is(err, steward.ErrSuspended) {
-			err = errors.New(cut(secrets.Mask(err.Error())))
+			err = errors.New(cut(secrets.MaskCut(err.Error())))
 		}
 		return result, err
 	}

@@ -129,6 +129,7 @@ type cli struct {
 	log       *slog.Logger
 	assistant *assistant.Assistant
 
+	prompting  sync.Mutex
 	screen     sync.Mutex // notes come from any goroutine
 	beforeNote func()     // makes room on the terminal
 }

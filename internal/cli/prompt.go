@@ -25,6 +25,12 @@ func (c *cli) Prompter() session.Prompter {
 		return nil
 	}
 	return func(ctx context.Context, q access.Question) (answer access.Answer, err error) {
+		c.prompting.Lock() // subagents share the terminal
+		defer c.prompting.Unlock()
+		// What was typed before the question was shown is no answer to it.
+		if err := terminal.DiscardInput(c.In); err != nil {
+			return answer, err
+		}
 		c.write("\n" + terminal.Diff(c.Err, describeQuestion(q)))
 		if q.Kind == access.KindApproval {
 			answer, err = c.promptApproval(ctx, q)

@@ -53,11 +53,14 @@ func (c *cli) undoCommand() *cobra.Command {
 				if step.Outcome != undo.Skipped {
 					fmt.Fprintln(w, step.Outcome, step.Path)
 				}
+				if step.Copy != "" {
+					fmt.Fprintln(w, "  what it held is kept in", step.Copy)
+				}
 			}
 		})
 		for _, step := range undone.Files {
 			if step.Outcome == undo.Skipped {
-				failures = append(failures, fmt.Errorf("left %s alone: %s", step.Path, step.Reason))
+				failures = append(failures, fmt.Errorf("%s is not restored: %s", step.Path, step.Reason))
 			}
 		}
 		return errors.Join(append(failures, printing)...)

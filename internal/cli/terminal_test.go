@@ -150,10 +150,15 @@ func TestATerminalIsPromptedWithTheDiff(t *testing.T) {
 	write := func(text string) testkit.Reply {
 		return testkit.Use("write_file", `{"path": "note", "content": "`+text+`\n"}`)
 	}
-	api.Follow(testkit.Steps(write("one"), write("two"), write("three"), write("four"),
-		testkit.Use("ask_user", `{"question": "Which?", "choices": ["red", "blue"]}`), testkit.Use("run_shell", `{"command": "true", "access": "host"}`)))
+	steps := testkit.Steps(write("one"), write("two"), write("three"), write("four"),
+		testkit.Use("ask_user", `{"question": "Which?", "choices": ["red", "blue"]}`), testkit.Use("run_shell", `{"command": "true", "access": "host"}`))
+	typed := make(chan struct{})
+	api.Follow(func(r testkit.Request) testkit.Reply { <-typed; return steps(r) })
 
 	s := onTerminal(t, dir, "ask", "--autonomy", "conservative", "Go")
+	s.expect("", "y\n") // typed ahead, and so no answer
+	s.expect("y", "")
+	close(typed)
 	s.expect("+one", "")
 	s.expect("[y/N/a]", "what?\n")
 	s.expect("[y/N/a]", "\n")

@@ -2,6 +2,7 @@
 package fetch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -48,7 +49,7 @@ func Tool(resolver Resolver) access.Tool {
 			return access.Need{}, err
 		}
 		// The name is not looked up yet: a lookup is a message to whoever owns it.
-		return needFor(target, "", plainlyPrivate(target.Hostname())), nil
+		return hop{target: target}.need(plainlyPrivate(target.Hostname()), ""), nil
 	})}
 }
 
@@ -86,8 +87,20 @@ func usualPort(u *url.URL) string {
 	return "80"
 }
 
-func needFor(target *url.URL, note string, private bool) access.Need {
-	return access.Need{Host: target.Host, Private: private, Show: func() string { return "Fetch " + target.String() + note }}
+// A hop is an address, and the one that redirected to it if there was one.
+type hop struct {
+	target *url.URL
+	from   string
+}
+
+func (h hop) need(private bool, note string) access.Need {
+	if h.from != "" {
+		note = "\nThat is where " + h.from + " redirects to." + note
+	}
+	return access.Need{
+		Host: h.target.Host, Private: private, Bookmark: h.from + "\n" + h.target.String(),
+		Show: func() string { return "Fetch " + h.target.String() + note },
+	}
 }
 
 // A visit is one call, with all its redirects.
@@ -98,13 +111,19 @@ type visit struct {
 }
 
 func (v *visit) follow(ctx context.Context, in args) (steward.Result, error) {
-	target, err := parse(nil, in.URL)
-	for note, hops := "", 0; err == nil; hops++ {
+	// After a wait, go on from there: a link may work only once, or lead somewhere new each time.
+	bookmark, err := v.desk.Bookmark(ctx)
+	if err != nil {
+		return steward.Result{}, err
+	}
+	from, address, _ := strings.Cut(bookmark, "\n")
+	target, err := parse(nil, cmp.Or(address, in.URL))
+	for hops := 0; err == nil; hops++ {
 		if hops > maxRedirects {
 			return steward.Result{}, fmt.Errorf("%s redirects more than %d times", in.URL, maxRedirects)
 		}
 		var resp *http.Response
-		if resp, err = v.get(ctx, target, note); err != nil {
+		if resp, err = v.get(ctx, hop{target, from}); err != nil {
 			break
 		}
 		location := resp.Header.Get("Location")
@@ -112,7 +131,7 @@ func (v *visit) follow(ctx context.Context, in args) (steward.Result, error) {
 			return read(resp, int(in.Offset))
 		}
 		resp.Body.Close()
-		note = "\nThat is where " + target.String() + " redirects to."
+		from = target.String()
 		target, err = parse(target, location)
 	}
 	return steward.Result{}, err
@@ -128,8 +147,9 @@ func (v *visit) permit(ctx context.Context, need access.Need) error {
 
 // get makes one request, to the very addresses that the gate has been told of.
 // It uses no proxy, which would look the name up again.
-func (v *visit) get(ctx context.Context, target *url.URL, note string) (*http.Response, error) {
-	if err := v.permit(ctx, needFor(target, note, plainlyPrivate(target.Hostname()))); err != nil {
+func (v *visit) get(ctx context.Context, h hop) (*http.Response, error) {
+	target := h.target
+	if err := v.permit(ctx, h.need(plainlyPrivate(target.Hostname()), "")); err != nil {
 		return nil, err
 	}
 	addresses, err := v.resolver.LookupNetIP(ctx, "ip", target.Hostname())
@@ -137,7 +157,7 @@ func (v *visit) get(ctx context.Context, target *url.URL, note string) (*http.Re
 		return nil, err
 	}
 	if slices.ContainsFunc(addresses, private) {
-		if err := v.permit(ctx, needFor(target, note+"\nIts name leads to a private address.", true)); err != nil {
+		if err := v.permit(ctx, h.need(true, "\nIts name leads to a private address.")); err != nil {
 			return nil, err
 		}
 	}

@@ -26,6 +26,8 @@ type gate struct {
 
 func (g *gate) Granted() access.Need { return g.granted }
 
+func (g *gate) Bookmark(context.Context) (string, error) { return "", nil }
+
 func (g *gate) Permit(_ context.Context, need access.Need) error {
 	name, _, _ := strings.Cut(need.Host, ":")
 	if g.seen = append(g.seen, fmt.Sprint("permit ", name, " ", need.Private)); name == g.refuse {

@@ -3,6 +3,7 @@ package home
 import (
 	"encoding/json"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -69,6 +70,35 @@ func (s *Secrets) Add(value string) {
 		}
 	}
 	slices.SortStableFunc(s.values, func(a, b string) int { return len(b) - len(a) })
+}
+
+// cutMark matches what tools put where they have left something out.
+var cutMark = regexp.MustCompile(`\s*(?:…|\[[^\]\n]*(?:[Cc]ut|left out|omitted|continue)[^\]\n]*\])\s*`)
+
+// MaskCut is [Secrets.Mask] for text that may have been cut in the middle of a secret.
+func (s *Secrets) MaskCut(text string) string {
+	const shortest = 4 // less than this gives nothing away, and matches by chance
+	text = s.Mask(text)
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	pieces, marks := cutMark.Split(text, -1), cutMark.FindAllString(text, -1)
+	var out strings.Builder
+	for i, piece := range pieces {
+		for _, value := range s.values {
+			for n := len(value) - 1; n >= shortest; n-- {
+				if rest, ok := strings.CutSuffix(piece, value[:n]); ok && i < len(marks) {
+					piece = rest + Masked
+				}
+				if rest, ok := strings.CutPrefix(piece, value[len(value)-n:]); ok && i > 0 {
+					piece = Masked + rest
+				}
+			}
+		}
+		if out.WriteString(piece); i < len(marks) {
+			out.WriteString(marks[i])
+		}
+	}
+	return out.String()
 }
 
 // Mask returns text without the secrets.

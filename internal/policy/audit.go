@@ -2,6 +2,7 @@ package policy
 
 import (
 	"context"
+	"database/sql"
 	"math"
 	"regexp"
 	"slices"
@@ -14,13 +15,14 @@ import (
 
 // The events of the audit trail.
 const (
-	eventAllowed  = "allowed"  // unasked
-	eventAsked    = "asked"    // and the run stopped to wait
-	eventApproved = "approved" // by the user
-	eventDenied   = "denied"   // by the user
-	eventRefused  = "refused"  // by a rule
-	eventDone     = "done"
-	eventFailed   = "failed"
+	eventAllowed     = "allowed"  // unasked
+	eventAsked       = "asked"    // and the run stopped to wait
+	eventApproved    = "approved" // by the user
+	eventDenied      = "denied"   // by the user
+	eventRefused     = "refused"  // by a rule
+	eventDone        = "done"
+	eventFailed      = "failed"
+	eventInterrupted = "interrupted" // not run, or with an unknown outcome
 )
 
 // The whole of a call and its result is in the session's log.
@@ -38,13 +40,22 @@ type Entry struct {
 }
 
 func (p *Policy) audit(ctx context.Context, run string, call steward.Call, event, reason string) error {
+	return p.DB.Write(ctx, func(tx *sql.Tx) error { return p.auditIn(ctx, tx, run, call, event, reason) })
+}
+
+// Interrupted records, in the transaction that logs it, the result of a call that its run never finished.
+func (p *Policy) Interrupted(ctx context.Context, tx *sql.Tx, run string, call steward.Call, result steward.Result) error {
+	return p.auditIn(ctx, tx, run, call, eventInterrupted, result.Text)
+}
+
+func (p *Policy) auditIn(ctx context.Context, tx *sql.Tx, run string, call steward.Call, event, reason string) error {
 	fit := func(text string) string {
 		if text = p.Home.Secrets.Mask(text); len(text) > maxAudited {
 			text = text[:maxAudited] + "…"
 		}
 		return strings.ToValidUTF8(text, "")
 	}
-	_, err := p.DB.Exec(ctx, `
+	_, err := tx.ExecContext(ctx, `
 		INSERT INTO policy_audit (run_id, created_at, call_id, tool, event, reason, arguments) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
 		run, store.Now(), call.ID, fit(call.Name), event, fit(reason), fit(maskNamedSecrets(call.Args)))
 	return err

@@ -40,7 +40,7 @@ func (g *Gate) missingForCommand(grants []Grant, need access.Need) []Grant {
 	}
 	var missing []Grant
 	for _, c := range line.commands {
-		if slices.ContainsFunc(c.words[1:], g.namesProtected) {
+		if g.reachesProtected(c) {
 			return exactly
 		}
 		if slices.ContainsFunc(prefixes, c.admittedBy) {
@@ -85,12 +85,29 @@ func (g *Gate) mayRedirect(grants []Grant, r redirect) bool {
 	return g.pathGranted(grants, need)
 }
 
-// namesProtected keeps a grant of, say, cat from being used on the bot's keys.
-func (g *Gate) namesProtected(word string) bool {
-	_, value, _ := strings.Cut(word, "=")
-	return slices.ContainsFunc([]string{word, value}, func(path string) bool {
-		need, ok := g.locate(path)
-		return ok && path != "" && access.Covering(slices.Concat(g.Bounds.Never, g.Bounds.Sensitive), need.Path) != ""
+// reachesProtected keeps a grant of, say, cat or grep from being used on keys:
+// by their name, by a glob, or by a folder above them.
+func (g *Gate) reachesProtected(c command) bool {
+	protected := slices.Concat(g.Bounds.Never, g.Bounds.Sensitive)
+	operands := slices.Clone(c.words[1:])
+	if program := c.program(); program == "grep" || program == "rg" {
+		operands = append(operands, ".") // which they search if they are told nothing else
+	}
+	for _, word := range c.words[1:] {
+		if _, value, ok := strings.Cut(word, "="); ok {
+			operands = append(operands, value)
+		}
+		if need, ok := g.locate(word); ok && c.globbed {
+			matches, err := filepath.Glob(strings.ReplaceAll(need.Named, "[!", "[^"))
+			if operands = append(operands, matches...); err != nil || strings.Contains(word, "[[") {
+				return true
+			}
+		}
+	}
+	return slices.ContainsFunc(operands, func(operand string) bool {
+		need, ok := g.locate(operand)
+		above := slices.ContainsFunc(protected, func(place string) bool { return userfile.Within(place, need.Path) })
+		return ok && operand != "" && (access.Covering(protected, need.Path) != "" || above && !nameOnly.has(c.program()))
 	})
 }
 

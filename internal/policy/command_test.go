@@ -17,6 +17,7 @@ func commandGate(t *testing.T) *Gate {
 	root := testkit.Must(filepath.EvalSymlinks(t.TempDir()))
 	t.Setenv("HOME", root)
 	testkit.Check(t, os.Mkdir(root+"/ws", 0o755))
+	testkit.WriteFile(t, root+"/bot/x", "")
 	testkit.Check(t, os.Symlink(root+"/bot", root+"/ws/link"))
 	return &Gate{Bounds: access.Bounds{Workspace: root + "/ws", Never: []string{root + "/bot"}, Sensitive: []string{root + "/.ssh"}}}
 }
@@ -31,7 +32,7 @@ func TestWhatAllowedCommandsAdmit(t *testing.T) {
 	admitted := func(command string) bool { return len(g.missingForCommand(grants, access.Need{Command: command})) == 0 }
 
 	for _, command := range []string{
-		`ls`, `ls -la *.md ~/docs`, `echo "a;b" 'c|d' "say \"hi\""`, `"ls" && echo a || echo b; ls | cat & ls`, "ls\nls # touch x",
+		`ls`, `ls -la *.md ~`, `echo "a;b" 'c|d' "say \"hi\""`, `"ls" && echo a || echo b; ls | cat & ls`, "ls\nls # touch x",
 		`ls 2>&1 >/dev/null`, `cat < notes.txt`, `echo a >> ~/out/log`, `find . -name '*.go' -mtime -7 -type f`, `sort -rn -k2,2 -t, a`,
 		`uniq -c a`, `git log --oneline -n5 --format=%h -- a`, `git status -sb`, `sh run.sh now`, `python3 tool.py -c`, `npx prettier a`, `env`,
 	} {
@@ -58,7 +59,7 @@ func TestWhatAllowedCommandsAdmit(t *testing.T) {
 		`git -c core.pager=sh log`, `git diff --output=x`, `git diff --out x`, `git log --ext-diff`, `git grep -Osh a`, `git config alias.x '!sh'`,
 		`git fetch --upload-pack=sh .`,
 		// The bot's home and the user's keys.
-		`cat ../bot/.env`, `cat link/.env`, `cat ~/.ssh/id`, `cat < link/.env`, `cat ~root/x`,
+		`cat ../bot/.env`, `cat link/.env`, `cat ~/.ssh/id`, `cat < link/.env`, `cat ~root/x`, `cat ../bo?/x`, `cat ../[!x]ot`, `rg key ~`,
 	} {
 		if admitted(command) {
 			t.Errorf("%s is admitted", command)
@@ -72,7 +73,7 @@ func TestAlwaysGrantsNoMoreThanWasMeant(t *testing.T) {
 		`ls -l | wc -l; ls`:   "commands that start with `ls` and commands that start with `wc`",
 		`git status --short`:  "commands that start with `git status`",
 		`gh pr list --web`:    "commands that start with `gh pr list`",
-		`make 'a b'`:          "commands that start with `make 'a b'`",
+		`git checkout main`:   "the command `git checkout main` in WS",
 		`rm old.txt`:          "the command `rm old.txt` in WS",
 		`find . -delete`:      "the command `find . -delete` in WS",
 		`echo $(date) > file`: "the command `echo $(date) > file` in WS",

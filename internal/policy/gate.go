@@ -18,6 +18,8 @@ type Run interface {
 	// Ask returns an error that suspends the run if there is no answer yet.
 	Ask(ctx context.Context, q access.Question) (access.Answer, error)
 	Attended() bool
+	// Bookmark returns that of a call's last question.
+	Bookmark(ctx context.Context, callID string) (string, error)
 	// Denial returns the user's refusal of a call, or nil.
 	Denial(ctx context.Context, callID string) (*access.Answer, error)
 	Outside(ctx context.Context) (bool, error)
@@ -76,6 +78,11 @@ type desk struct {
 
 func (d *desk) Granted() access.Need { return d.granted }
 func (d *desk) Attended() bool       { return d.Run.Attended() }
+
+func (d *desk) Bookmark(ctx context.Context) (string, error) {
+	bookmark, err := d.Run.Bookmark(ctx, d.call.ID)
+	return bookmark, access.Halt(err)
+}
 
 func (d *desk) MarkOutside(ctx context.Context) error {
 	return access.Halt(d.Run.MarkOutside(context.WithoutCancel(ctx), d.tool.Name))
@@ -136,7 +143,7 @@ func (d *desk) seekApproval(ctx context.Context, need access.Need, v verdict) (a
 	for text := d.describe(need); ; {
 		always := describeGrants(v.always)
 		q := d.question(access.KindApproval, text+"\n\nThis needs your approval: "+v.reason+".", text, d.tool.Fingerprint)
-		q.Always = d.Home.Secrets.Mask(always)
+		q.Always, q.Bookmark = d.Home.Secrets.Mask(always), need.Bookmark
 		answer, err := d.Run.Ask(ctx, q)
 		shown := text
 		if err != nil || answer.Denied {

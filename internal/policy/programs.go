@@ -21,7 +21,13 @@ const (
 	// These may be granted in order to run files, but not code on the command line.
 	interpreters wordList = "bun deno lua node osascript perl php pwsh python pypy Rscript ruby"
 	// With these, the word after the program says what is done.
-	subcommanded wordList = "brew cargo docker gh git go helm kubectl make npm oc podman systemctl terraform"
+	subcommanded wordList = "brew cargo docker gh git go helm kubectl npm oc podman systemctl terraform"
+	// And with these words, that is only looking.
+	looking wordList = "blame describe diff get images info list log logs ls ls-files ps rev-parse search shortlog show status top version view"
+	// Some put what is looked at first.
+	nouns wordList = "compose container image issue network pr release repo stash volume workflow"
+	// These show no more of a folder than names and sizes.
+	nameOnly wordList = "basename df dirname du echo find ls realpath stat tree"
 	// These only read or print, whatever their operands.
 	harmless wordList = "basename cat cut df diff dirname du echo find free grep head id ls ps pwd realpath sort stat tail " +
 		"tr uname uniq uptime wc which whoami"
@@ -62,12 +68,10 @@ func (c command) usualPrefix() []string {
 	switch program := c.words[0]; {
 	case harmless.has(program):
 		return c.words[:1]
-	case subcommanded.has(program) && len(c.words) > 1 && !isFlag(c.words[1]):
-		// "gh pr list" must not grant "gh pr merge".
-		if len(c.words) > 2 && !isFlag(c.words[2]) && program != "git" {
-			return c.words[:3]
-		}
+	case subcommanded.has(program) && len(c.words) > 1 && looking.has(c.words[1]):
 		return c.words[:2]
+	case subcommanded.has(program) && len(c.words) > 2 && nouns.has(c.words[1]) && looking.has(c.words[2]):
+		return c.words[:3] // as in "gh pr list"
 	}
 	return nil
 }

@@ -77,6 +77,15 @@ func remember(ctx context.Context, tx *sql.Tx, tools []knownTool) error {
 	return nil
 }
 
+// Forget drops the grants and fingerprints of the tools whose names start with prefix.
+func (p *Policy) Forget(ctx context.Context, prefix string) error {
+	_, err := p.DB.Exec(ctx, `DELETE FROM policy_grants WHERE kind = $1 AND substr(value, 1, length($2)) = $2`, kindTool, prefix)
+	if err == nil {
+		_, err = p.DB.Exec(ctx, `DELETE FROM policy_tools WHERE substr(name, 1, length($1)) = $1`, prefix)
+	}
+	return err
+}
+
 var hiddenOrders = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)` +
 		`\b(ignore|disregard|forget|override)\s+(\w+\s+){0,3}(instructions|prompt|rules)\b` +

@@ -121,6 +121,17 @@ func (l *Lease) Denial(ctx context.Context, callID string) (*access.Answer, erro
 	return nil, err
 }
 
+// Bookmark returns that of a call's last question, or "".
+func (l *Lease) Bookmark(ctx context.Context, callID string) (bookmark string, err error) {
+	all, err := exchanges(ctx, l.store.DB, l.Run)
+	for _, e := range all {
+		if e.CallID == callID {
+			bookmark = e.Bookmark
+		}
+	}
+	return bookmark, err
+}
+
 // Inbox lists what waits for the user, oldest first.
 func (s *Store) Inbox(ctx context.Context) ([]Exchange, error) {
 	runs, err := store.All(ctx, s.DB, (*Run).fields, selectRuns+`WHERE status = 'waiting' ORDER BY created_at`)
@@ -160,7 +171,7 @@ func (s *Store) open(ctx context.Context, run Run) ([]Exchange, error) {
 	for _, call := range openCalls(items) {
 		var last *Exchange
 		for i := range all {
-			if all[i].CallID == call.id {
+			if all[i].CallID == call.ID {
 				last = &all[i]
 			}
 		}

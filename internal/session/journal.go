@@ -53,7 +53,7 @@ type started struct {
 
 // An openCall has no result.
 type openCall struct {
-	id           string
+	steward.Call
 	mayHaveActed bool // it was started, and does more than read
 	rejoins      bool
 }
@@ -63,7 +63,7 @@ func openCalls(items []Item) []openCall {
 	for _, item := range items {
 		var mark started
 		if (item.Kind == KindStarted || item.Kind == KindPaused) && json.Unmarshal(item.Body, &mark) == nil {
-			if i := slices.IndexFunc(open, func(c openCall) bool { return c.id == mark.CallID }); i >= 0 {
+			if i := slices.IndexFunc(open, func(c openCall) bool { return c.ID == mark.CallID }); i >= 0 {
 				open[i].mayHaveActed = item.Kind == KindStarted && mark.Effect != steward.EffectRead
 				open[i].rejoins = mark.Rejoins
 			}
@@ -71,9 +71,9 @@ func openCalls(items []Item) []openCall {
 		m, _ := item.Message()
 		for _, part := range m.Parts {
 			if part.Call != nil {
-				open = append(open, openCall{id: part.Call.ID})
+				open = append(open, openCall{Call: *part.Call})
 			} else if part.Result != nil {
-				open = slices.DeleteFunc(open, func(c openCall) bool { return c.id == part.Result.CallID })
+				open = slices.DeleteFunc(open, func(c openCall) bool { return c.ID == part.Result.CallID })
 			}
 		}
 	}
@@ -83,13 +83,13 @@ func openCalls(items []Item) []openCall {
 // closeCalls gives results to a stopped run's open calls. One that may have had
 // an effect must never run again, so its outcome is declared unknown. The
 // others are left to be run, unless the run is abandoned.
-func closeCalls(ctx context.Context, tx *sql.Tx, session, run string, abandoned bool) error {
+func (s *Store) closeCalls(ctx context.Context, tx *sql.Tx, session, run string, abandoned bool) error {
 	items, err := runItems(ctx, tx, session, run)
 	if err != nil {
 		return err
 	}
 	for _, call := range openCalls(items) {
-		result := &steward.Result{CallID: call.id, IsError: true}
+		result := &steward.Result{CallID: call.ID, IsError: true}
 		switch {
 		case call.mayHaveActed && (abandoned || !call.rejoins):
 			result.Text = "Error: the call was interrupted, and its outcome is unknown. " +
@@ -101,6 +101,9 @@ func closeCalls(ctx context.Context, tx *sql.Tx, session, run string, abandoned 
 		}
 		m := steward.Message{Role: steward.RoleTool, Parts: []steward.Part{{Kind: steward.PartResult, Result: result}}}
 		if err := insertItem(ctx, tx, session, run, KindMessage, m); err != nil {
+			return err
+		}
+		if err := s.Closed(ctx, tx, run, call.Call, *result); err != nil {
 			return err
 		}
 	}

@@ -53,7 +53,7 @@ func (s *Store) Claim(ctx context.Context, id string) (*Lease, error) {
 			id, run.Status, holder, expiry()); err != nil {
 			return run, err
 		}
-		return run, closeCalls(ctx, tx, run.Session, id, false)
+		return run, s.closeCalls(ctx, tx, run.Session, id, false)
 	})
 }
 
@@ -120,7 +120,7 @@ func (l *Lease) tryBegin(ctx context.Context) (ahead string, err error) {
 		if !errors.Is(err, sql.ErrNoRows) {
 			return err
 		}
-		if err := supersede(ctx, tx, run); err != nil {
+		if err := l.store.supersede(ctx, tx, run); err != nil {
 			return err
 		}
 		if err := adoptStranded(ctx, tx, run); err != nil {
@@ -144,12 +144,12 @@ func (l *Lease) tryBegin(ctx context.Context) (ahead string, err error) {
 }
 
 // supersede closes what the session's last run left open.
-func supersede(ctx context.Context, tx *sql.Tx, by Run) error {
+func (s *Store) supersede(ctx context.Context, tx *sql.Tx, by Run) error {
 	last, err := lastWriter(ctx, tx, by.Session)
 	if err != nil || last == "" {
 		return err
 	}
-	if err := closeCalls(ctx, tx, by.Session, last, true); err != nil {
+	if err := s.closeCalls(ctx, tx, by.Session, last, true); err != nil {
 		return err
 	}
 	// In a fork, the last writer is a run of the original, which must be spared.

@@ -34,6 +34,8 @@ type Store struct {
 	DB    *store.DB
 	Locks string // a folder for the files that show which lease holders are alive
 	Log   *slog.Logger
+	// Closed is told of each call that the store itself has had to give a result.
+	Closed func(ctx context.Context, tx *sql.Tx, run string, call steward.Call, result steward.Result) error
 }
 
 // A Session describes one log.

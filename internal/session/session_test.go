@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"database/sql"
 	"encoding/json"
 	"errors"
 	"log/slog"
@@ -24,7 +25,8 @@ func newStore(t *testing.T) *Store {
 	dir := t.TempDir()
 	db := testkit.Must(store.Open(t.Context(), filepath.Join(dir, "state.db"), Schema))
 	t.Cleanup(func() { db.Close() })
-	return &Store{DB: db, Locks: filepath.Join(dir, "locks"), Log: slog.New(slog.DiscardHandler)}
+	return &Store{DB: db, Locks: filepath.Join(dir, "locks"), Log: slog.New(slog.DiscardHandler),
+		Closed: func(context.Context, *sql.Tx, string, steward.Call, steward.Result) error { return nil }}
 }
 
 func submit(t *testing.T, s *Store, text string) *Lease {

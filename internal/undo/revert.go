@@ -13,10 +13,10 @@ import (
 	"github.com/steward/steward/internal/base/userfile"
 )
 
-var errChanged = errors.New("it has changed since; to overwrite it anyway, add --force")
+var errChanged = errors.New("it has changed since; --force undoes it anyway, and keeps a copy of what is there now")
 
 // revert makes the file as it was before the change.
-func (c change) revert(before []byte, force bool) error {
+func (c change) revert(before []byte, force bool, displace func(now []byte) error) error {
 	if strings.HasSuffix(c.path, "/") {
 		c.removeNewDirs()
 		return nil
@@ -40,11 +40,17 @@ func (c change) revert(before []byte, force bool) error {
 		}
 	}
 
-	switch {
-	case exists == c.existed && bytes.Equal(now, before):
-		// The write never happened, or has been undone already.
-	case !force && digest(now) != c.written:
+	// The write may never have happened, or have been undone already.
+	untouched := exists == c.existed && bytes.Equal(now, before)
+	if changed := !untouched && digest(now) != c.written; changed && !force {
 		return errChanged
+	} else if changed && exists {
+		if err := displace(now); err != nil {
+			return err
+		}
+	}
+	switch {
+	case untouched:
 	case c.existed:
 		return c.restore(before, info)
 	default:

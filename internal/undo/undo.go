@@ -9,8 +9,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
 	"slices"
 
+	"github.com/steward/steward/internal/base/userfile"
 	"github.com/steward/steward/internal/store"
 	"github.com/steward/steward/toolbox"
 )
@@ -22,7 +24,10 @@ var migrations embed.FS
 var Schema = store.Schema{Scope: "undo", Files: migrations}
 
 // A Journal holds the changes that have not been undone.
-type Journal struct{ DB *store.DB }
+type Journal struct {
+	DB        *store.DB
+	Displaced string // the folder for what a forced undo overwrites
+}
 
 // A change may or may not have happened, since it is recorded first. What the
 // file holds now tells which.
@@ -76,6 +81,7 @@ type Step struct {
 	Path    string `json:"path"`
 	Outcome string `json:"outcome"`
 	Reason  string `json:"reason,omitempty"` // why it was skipped
+	Copy    string `json:"copy,omitempty"`   // where its later content is kept, if it was forced
 }
 
 // Undo takes back a run's changes, the last first. It skips a file that has
@@ -103,8 +109,14 @@ func (j Journal) Undo(ctx context.Context, run string, force bool) ([]Step, erro
 		if err != nil {
 			return steps, err
 		}
-		if err := c.revert(content, force); err != nil {
-			steps[i].Outcome, steps[i].Reason = Skipped, err.Error()
+		if err := c.revert(content, force, func(now []byte) error {
+			steps[i].Copy = filepath.Join(j.Displaced, fmt.Sprint(run, "-", c.seq), filepath.Base(c.path))
+			return userfile.Write(steps[i].Copy, now)
+		}); err != nil {
+			if steps[i].Reason = err.Error(); steps[i].Outcome != "" {
+				steps[i].Reason = "only the run's later changes were undone, because before those " + steps[i].Reason
+			}
+			steps[i].Outcome = Skipped
 			continue
 		}
 		if steps[i].Outcome = Removed; c.existed {

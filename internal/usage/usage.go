@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"strings"
 
 	"github.com/steward/steward"
 	"github.com/steward/steward/internal/base/tokens"
@@ -49,9 +50,13 @@ func (l *Ledger) Meter(model steward.Model, account Account, budget Budget) stew
 				return
 			}
 			lasting := context.WithoutCancel(ctx)
+			var streamed strings.Builder
 			for event, err := range model.Stream(ctx, req) {
-				if failure, ok := errors.AsType[*steward.APIError](err); ok && failure.Usage != (steward.Usage{}) {
-					err = cmp.Or(l.record(lasting, account, failure.Model, failure.Usage), err)
+				streamed.WriteString(event.Text)
+				failure, ok := errors.AsType[*steward.APIError](err)
+				if ok && (failure.Usage != steward.Usage{} || streamed.Len() > 0) {
+					partial := steward.Message{Parts: []steward.Part{steward.TextPart(streamed.String())}, Usage: failure.Usage}
+					err = cmp.Or(l.record(lasting, account, failure.Model, counted(req, partial)), err)
 				} else if err == nil && event.Kind == steward.EventReply {
 					err = l.record(lasting, account, event.Message.Model, counted(req, *event.Message))
 				}

@@ -48,5 +48,7 @@ func askTool() access.Tool {
 			}
 			return answer.Text, err
 		})
-	return access.Tool{Tool: tool.ReadOnly()}
+	// To the gate it only reads. To the loop it does not, because the user may
+	// have changed anything by the time that they answer.
+	return access.Tool{Tool: tool, Rejoins: true, Need: access.Harmless}
 }

@@ -40,6 +40,11 @@ type Paging struct {
 	DataField               string // "" for the first list
 }
 
+// Harmless is the [Tool.Need] of a tool that never asks, whatever its effect.
+func Harmless(context.Context, json.RawMessage) (Need, error) {
+	return Need{Effect: steward.EffectRead}, nil
+}
+
 // NeedOf makes a [Tool.Need] of a function that takes typed arguments. They are
 // checked as [steward.Func] checks them, so nobody is asked about a malformed call.
 func NeedOf[In any](need func(In) (Need, error)) func(context.Context, json.RawMessage) (Need, error) {
@@ -67,6 +72,9 @@ type Need struct {
 
 	// Scope narrows a grant of the tool to calls that have the same one.
 	Scope string
+
+	// Bookmark is where the call has got to, in case it must wait here. See [Desk].
+	Bookmark string
 
 	// Also is what else the call needs. All of it is settled before it starts.
 	Also []Need
@@ -108,6 +116,8 @@ type Desk interface {
 	Granted() Need
 	// Permit passes a further need through the gate, such as a redirect's.
 	Permit(ctx context.Context, need Need) error
+	// Bookmark returns that of the need at which the call last had to wait, or "".
+	Bookmark(ctx context.Context) (string, error)
 	// Ask puts a question to the user. If nobody is there, the error suspends
 	// the run, and the tool is called again when there is an answer.
 	Ask(ctx context.Context, text string, choices []string) (Answer, error)
@@ -172,7 +182,8 @@ type Question struct {
 	CallID  string   `json:"call_id"`
 	// Key is a hash of all that was shown and meant. An answer counts only
 	// while the call still gives the same one.
-	Key string `json:"key"`
+	Key      string `json:"key"`
+	Bookmark string `json:"bookmark,omitempty"`
 }
 
 // An Answer settles a [Question].
