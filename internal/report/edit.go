@@ -75,11 +75,11 @@ func (s *Store) apply(ctx context.Context, e edit) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return fmt.Errorf("cannot make the reports folder: %w; set %s", err, folder.Name)
 	}
-	unlock, err := lock(ctx, dir)
+	held, err := lock(ctx, dir)
 	if err != nil {
 		return err
 	}
-	defer unlock()
+	defer held.Close()
 
 	c, err := e.plan()
 	if err != nil {
@@ -106,10 +106,10 @@ func (s *Store) apply(ctx context.Context, e edit) error {
 }
 
 // lock locks the folder itself, which several bots may share, and so leaves no file in it.
-func lock(ctx context.Context, dir string) (unlock func() error, err error) {
+func lock(ctx context.Context, dir string) (*flock.Flock, error) {
 	l := flock.New(dir, flock.SetFlag(os.O_RDONLY))
 	if _, err := l.TryLockContext(ctx, 5*time.Millisecond); err != nil {
 		return nil, fmt.Errorf("locking %s: %w", dir, err)
 	}
-	return l.Close, nil
+	return l, nil
 }

@@ -87,11 +87,11 @@ func (s *Store) consult(ctx context.Context, r Report, use func(text string) (st
 
 // readMarked holds the lock, so that the content and the mark belong together.
 func (s *Store) readMarked(ctx context.Context, r Report) (content []byte, outside bool, err error) {
-	unlock, err := lock(ctx, filepath.Dir(r.Path))
+	held, err := lock(ctx, filepath.Dir(r.Path))
 	if err != nil {
 		return nil, false, err
 	}
-	defer unlock()
+	defer held.Close()
 	if content, _, err = readRegular(r.Path); err != nil {
 		return nil, false, err
 	}

@@ -59,8 +59,8 @@ func eachQuery(node reflect.Value, visit func(*gojq.Query)) {
 			visit(query)
 		}
 	case reflect.Struct:
-		for i := range node.NumField() {
-			eachQuery(node.Field(i), visit)
+		for _, field := range node.Fields() {
+			eachQuery(field, visit)
 		}
 	case reflect.Slice:
 		for i := range node.Len() {

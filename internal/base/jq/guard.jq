@@ -23,6 +23,20 @@ def join($separator): _fits | _multipliable($separator; length) | _unguarded_joi
 def _unguarded_setpath($path; $value): setpath($path; $value);
 def setpath($path; $value): _reachable($path) | _unguarded_setpath($path; $value);
 
+# gojq compiles @html and its kin to these names.
+def _unguarded_html: @html;
+def _tohtml: _fits | _unguarded_html;
+def _unguarded_uri: @uri;
+def _touri: _fits | _unguarded_uri;
+def _unguarded_csv: @csv;
+def _tocsv: _fits | _unguarded_csv;
+def _unguarded_tsv: @tsv;
+def _totsv: _fits | _unguarded_tsv;
+def _unguarded_sh: @sh;
+def _tosh: _fits | _unguarded_sh;
+def _unguarded_base64: @base64;
+def _tobase64: _fits | _unguarded_base64;
+
 # Operators cannot be redefined, so guard.go rewrites them to use these.
 
 def _times(l; r): r as $r | l as $l | _multipliable($l; $r) | $l * $r;

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime/debug"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -76,13 +77,21 @@ func (q *Query) Run(ctx context.Context, input []byte, o Options) ([]json.RawMes
 	// gojq cannot be interrupted inside a built-in function, so it gets a
 	// goroutine that can be left to notice the cancellation later.
 	var results []json.RawMessage
-	meter, done := newMeter(), make(chan error, 1)
+	done := make(chan error, 1)
 	go func() {
 		var err error
-		results, err = q.collect(ctx, values)
+		results, err = q.collect(newMeter(ctx), values)
 		done <- err
 	}()
-	if err := meter.await(ctx, done); err != nil {
+	select {
+	case err = <-done:
+	case <-ctx.Done():
+		err = context.Cause(ctx)
+	}
+	if errors.Is(err, errMemory) {
+		debug.FreeOSMemory() // or the next program would start from this one's peak
+	}
+	if err != nil {
 		return nil, fmt.Errorf("jq: %w", err)
 	}
 	return results, nil

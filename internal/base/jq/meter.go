@@ -10,41 +10,48 @@ import (
 
 const (
 	maxGrowth     = 256 << 20
-	meterInterval = 5 * time.Millisecond
+	meterInterval = time.Millisecond
+	meterStride   = 4 // steps between looks at the clock, which costs more than most steps do
 )
 
 var errMemory = fmt.Errorf("stopped, because it needs more than %d MB of memory", maxGrowth>>20)
 
-// A meter notices a program that grows step by step. Go cannot tell whose
-// memory is whose, so it watches the whole process.
-type meter struct{ ceiling uint64 }
-
-func newMeter() meter { return meter{heapSize() + maxGrowth} }
-
-// await returns the error from done, or the reason for not waiting any longer.
-func (m meter) await(ctx context.Context, done <-chan error) error {
-	ticker := time.NewTicker(meterInterval)
-	defer ticker.Stop()
-	for {
-		select {
-		case err := <-done:
-			return err
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-ticker.C:
-			if m.exceeded() {
-				return errMemory
-			}
-		}
-	}
+// A meter is a context that ends when a program has grown too much. Go cannot
+// tell whose memory is whose, so it watches the whole heap.
+//
+// gojq calls Done before every step, and the measuring is done in that call: a
+// program that went on meanwhile could double its size several times. So only
+// the program's goroutine may use a meter.
+type meter struct {
+	context.Context
+	stop     context.CancelCauseFunc
+	floor    uint64 // the smallest heap so far, since the first may be full of garbage
+	steps    uint
+	measured time.Time
 }
 
-func (m meter) exceeded() bool {
-	if heapSize() <= m.ceiling {
-		return false
+func newMeter(ctx context.Context) *meter {
+	ctx, stop := context.WithCancelCause(ctx)
+	return &meter{Context: ctx, stop: stop, floor: heapSize(), measured: time.Now()}
+}
+
+func (m *meter) Done() <-chan struct{} {
+	if m.steps++; m.steps%meterStride == 0 && time.Since(m.measured) > meterInterval {
+		m.measure()
+		m.measured = time.Now()
+	}
+	return m.Context.Done()
+}
+
+func (m *meter) measure() {
+	size := heapSize()
+	if m.floor = min(m.floor, size); size <= m.floor+maxGrowth {
+		return
 	}
 	runtime.GC() // garbage does not count
-	return heapSize() > m.ceiling
+	if heapSize() > m.floor+maxGrowth {
+		m.stop(errMemory)
+	}
 }
 
 func heapSize() uint64 {
