@@ -1,12 +1,14 @@
 package toolbox
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/steward/steward"
+	"github.com/steward/steward/internal/base/document"
 )
 
 type editArgs struct {
@@ -25,14 +27,22 @@ func (b *box) editFile(ctx context.Context, in editArgs) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		if err := checkText(before); err != nil {
+		if !document.IsText(before) {
+			return "", errors.New("this is a document or another binary file, and only text can be edited; use a program that knows its format")
+		}
+		encoding := document.EncodingOf(before)
+		text := encoding.Decode(before)
+		if same, err := encoding.Encode(text); err != nil || !bytes.Equal(same, before) {
+			return "", fmt.Errorf("the file seems to be in %s, but not all of it is, so an edit could corrupt it; convert it to UTF-8 first", encoding.Name)
+		}
+		if text, err = replaceOnce(text, in.Old, in.New); err != nil {
 			return "", err
 		}
-		after, err := replaceOnce(string(before), in.Old, in.New)
+		after, err := encoding.Encode(text)
 		if err != nil {
 			return "", err
 		}
-		return b.change(ctx, t, before, []byte(after))
+		return b.change(ctx, t, before, after)
 	})
 }
 

@@ -13,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/steward/steward"
+	"github.com/steward/steward/internal/base/document"
 )
 
 const (
@@ -30,7 +31,8 @@ type search struct {
 	pattern *regexp.Regexp
 	page    *page
 	label   func(folder, fs.FileInfo) string
-	buffer  *bufio.Reader // shared by all files
+
+	raw, decoded *bufio.Reader // buffers that all files share
 
 	shortened, partlySearched bool // true of at least one line
 }
@@ -41,7 +43,10 @@ func (b *box) grep(ctx context.Context, in searchArgs) (string, error) {
 		return "", fmt.Errorf("%w; the syntax is RE2, with no lookaround or backreferences, and \\ makes a sign literal", err)
 	}
 	return use(ctx, b, cmp.Or(in.Path, "."), func(t *target) (string, error) {
-		s := search{pattern: pattern, page: b.newPage(b.MaxMatches), label: b.labeller(), buffer: bufio.NewReaderSize(nil, bufferSize)}
+		s := search{
+			pattern: pattern, page: b.newPage(b.MaxMatches), label: b.labeller(),
+			raw: bufio.NewReaderSize(nil, bufferSize), decoded: bufio.NewReaderSize(nil, bufferSize),
+		}
 		w := walk{banned: t.banned, skip: clutter, visit: func(dir folder, entry fs.FileInfo, _ string) error {
 			return s.visit(ctx, dir, entry)
 		}}
@@ -49,7 +54,10 @@ func (b *box) grep(ctx context.Context, in searchArgs) (string, error) {
 		if t.isFolder() {
 			err = w.run(ctx, t.dir, "")
 		} else {
-			err = t.read(ctx, func(file *os.File) error { return s.scan(file, s.label(t.dir, t.file)) })
+			err = t.read(ctx, func(file *os.File) error {
+				s.raw.Reset(file)
+				return s.scan(ctx, s.label(t.dir, t.file))
+			})
 		}
 		if err != nil {
 			return "", err
@@ -58,27 +66,36 @@ func (b *box) grep(ctx context.Context, in searchArgs) (string, error) {
 	})
 }
 
-// visit searches a file that a walk came across, if it holds text.
+// visit searches a file that a walk came across, if it holds text. Converting
+// a document can take seconds, so one is searched only when it is named.
 func (s *search) visit(ctx context.Context, dir folder, entry fs.FileInfo) error {
 	if !entry.Mode().IsRegular() {
 		return nil
 	}
-	err := dir.read(ctx, entry, func(file *os.File) error { return s.scan(file, s.label(dir, entry)) })
-	switch {
-	case s.page.full:
+	err := dir.read(ctx, entry, func(file *os.File) error {
+		s.raw.Reset(file)
+		if head, err := document.Peek(s.raw); err != nil || !document.IsText(head) {
+			return err
+		}
+		return s.scan(ctx, s.label(dir, entry))
+	})
+	if s.page.full {
 		return fs.SkipAll
-	case errors.Is(err, errBinary), errors.Is(err, errPDF):
-		return nil
 	}
 	return err
 }
 
-func (s *search) scan(file *os.File, name string) error {
-	s.buffer.Reset(file)
-	lines, err := textOf(s.buffer)
+// scan searches the file in s.raw.
+func (s *search) scan(ctx context.Context, name string) error {
+	doc, err := document.Open(ctx, s.raw, document.Options{Raw: true})
 	if err != nil {
 		return err
 	}
+	if doc.Image != nil {
+		return errors.New("this is an image; read_file shows it")
+	}
+	s.decoded.Reset(doc.Text)
+	lines := lineReader{r: s.decoded}
 	for !s.page.full && lines.next(maxSearchedLine) {
 		s.partlySearched = s.partlySearched || lines.clipped
 		line := bytes.TrimSuffix(bytes.TrimSuffix(lines.line, []byte("\n")), []byte("\r"))

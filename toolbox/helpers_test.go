@@ -22,6 +22,8 @@ type args struct {
 	Path    string  `json:"path,omitempty"`
 	Offset  int     `json:"offset,omitempty"`
 	Limit   int     `json:"limit,omitempty"`
+	Pages   string  `json:"pages,omitempty"`
+	Raw     bool    `json:"raw,omitempty"`
 	Content string  `json:"content,omitempty"`
 	Old     string  `json:"old_string,omitempty"`
 	New     string  `json:"new_string,omitempty"`

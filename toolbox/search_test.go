@@ -58,7 +58,7 @@ func TestGrep(t *testing.T) {
 	k.want("grep", args{Pattern: "package", Path: ".git"}, ".git/config:1:package git\n")
 	k.wantError("grep", args{Pattern: "package", Path: "src/logo.bin"}, "binary")
 	k.wantError("grep", args{Pattern: "a(?=b)"}, "RE2")
-	kitWith(t, files{"utf16": "\xFF\xFEa\x00"}).wantParts("grep", args{Pattern: "a"}, "could not be read: 1")
+	kitWith(t, files{"utf16": "\xFF\xFEa\x00"}).wantParts("grep", args{Pattern: "a"}, "utf16:1:a")
 }
 
 func TestGrepShowsTheMatchInALongLine(t *testing.T) {

@@ -2,7 +2,7 @@
 //
 // [New] returns them, ready for [steward.Agent]:
 //
-//	read_file       a range of lines, or an image
+//	read_file       lines of a text, PDF, docx, xlsx or HTML file, or an image
 //	write_file      create or replace a file
 //	edit_file       replace one passage
 //	list_directory  the entries of a folder

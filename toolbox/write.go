@@ -13,7 +13,10 @@ import (
 	"syscall"
 
 	"github.com/steward/steward"
+	"github.com/steward/steward/internal/base/document"
 )
+
+const bom = "\uFEFF"
 
 var errReadOnly = errors.New("the file is read-only; ask the user whether it may be changed")
 
@@ -49,7 +52,11 @@ func (b *box) writeFile(ctx context.Context, in writeArgs) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		return b.change(ctx, t, before, []byte(inStyleOf(before, in.Content)))
+		after, err := inStyleOf(before, in.Content)
+		if err != nil {
+			return "", err
+		}
+		return b.change(ctx, t, before, after)
 	})
 }
 
@@ -116,18 +123,24 @@ func (b *box) change(ctx context.Context, t *target, before, after []byte) (stri
 	return fmt.Sprintf("%s the file (%d bytes).", verb, len(after)), nil
 }
 
-// inStyleOf gives text the byte-order mark and the line ends of an old file.
-func inStyleOf(old []byte, text string) string {
-	if checkText(old) != nil {
-		return text
+// inStyleOf gives text the byte-order mark, the line ends and the form of Unicode
+// of an old file. A legacy encoding, which is mostly a guess, gives way to UTF-8.
+func inStyleOf(old []byte, text string) ([]byte, error) {
+	if !document.IsText(old) {
+		return []byte(text), nil
 	}
-	if bytes.HasPrefix(old, []byte(bom)) {
+	encoding := document.EncodingOf(old)
+	oldText := encoding.Decode(old)
+	if strings.HasPrefix(oldText, bom) {
 		text = bom + strings.TrimPrefix(text, bom)
 	}
-	if usesCRLF(string(old)) {
+	if usesCRLF(oldText) {
 		text = toCRLF(text)
 	}
-	return text
+	if !encoding.IsUnicode() {
+		return []byte(text), nil
+	}
+	return encoding.Encode(text)
 }
 
 // usesCRLF reports whether most lines of text end in CRLF.

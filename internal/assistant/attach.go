@@ -1,24 +1,23 @@
 package assistant
 
 import (
+	"context"
 	"fmt"
 	"io"
-	"net/http"
-	"slices"
 	"strings"
 
 	"github.com/steward/steward"
-	"github.com/steward/steward/internal/base/userfile"
+	"github.com/steward/steward/internal/base/document"
 )
 
-// maxAttachment keeps an image within 5 MB once it is encoded, which is the
-// APIs' limit. It is also more text than most context windows hold.
+// maxAttachment is more text than most context windows hold.
 const maxAttachment = 3_750_000
 
 // An Attachment is a text or an image that is sent with a message.
 type Attachment struct {
 	Name  string
 	Text  string
+	Note  string // what conversion has changed or assumed
 	Image *steward.Image
 }
 
@@ -26,29 +25,38 @@ type Attachment struct {
 func (a Attachment) Blank() bool { return a.Image == nil && strings.TrimSpace(a.Text) == "" }
 
 func (a Attachment) parts() []steward.Part {
-	if a.Image != nil {
-		return []steward.Part{steward.TextPart(fmt.Sprintf("<attachment name=%q/>", a.Name)), {Kind: steward.PartImage, Image: a.Image}}
+	tag := fmt.Sprintf("<attachment name=%q", a.Name)
+	if a.Note != "" {
+		tag += fmt.Sprintf(" note=%q", a.Note)
 	}
-	return []steward.Part{steward.TextPart(fmt.Sprintf("<attachment name=%q>\n%s\n</attachment>", a.Name, a.Text))}
+	if a.Image != nil {
+		return []steward.Part{steward.TextPart(tag + "/>"), {Kind: steward.PartImage, Image: a.Image}}
+	}
+	return []steward.Part{steward.TextPart(tag + ">\n" + a.Text + "\n</attachment>")}
 }
 
-// ReadAttachment tells a text from an image by its content.
+// ReadAttachment reads a text, a document or an image, which it tells apart by
+// their content. A conversion has a time limit, but from may block for ever, so
+// a caller that must stay responsive runs this in a goroutine.
 func ReadAttachment(name string, from io.Reader) (Attachment, error) {
-	data, err := io.ReadAll(io.LimitReader(from, maxAttachment+1))
+	doc, err := document.Open(context.Background(), from, document.Options{Name: name})
+	if err != nil {
+		return Attachment{}, fmt.Errorf("%s: %w", name, err)
+	}
+	if doc.Image != nil {
+		return Attachment{Name: name, Image: doc.Image}, nil
+	}
+	text, err := io.ReadAll(io.LimitReader(doc.Text, maxAttachment+1))
 	if err != nil {
 		return Attachment{}, err
 	}
-	if len(data) > maxAttachment {
-		return Attachment{}, fmt.Errorf("%s is larger than %.2f MB; name the file in your question instead, so that it can be searched and read in parts",
+	if len(text) > maxAttachment {
+		return Attachment{}, fmt.Errorf("the text of %s is larger than %.2f MB; name the file in your question instead, so that it can be searched and read in parts",
 			name, maxAttachment/1e6)
 	}
-	mediaType := http.DetectContentType(data)
-	if slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, mediaType) {
-		return Attachment{Name: name, Image: &steward.Image{MediaType: mediaType, Data: data}}, nil
+	note := doc.Note()
+	if doc.FromHTML {
+		note = strings.TrimSpace(note + " HTML as Markdown; read_file with raw=true shows a file's source.")
 	}
-	text := userfile.Decode(data)
-	if mediaType == "application/pdf" || strings.Contains(text, "\x00") {
-		return Attachment{}, fmt.Errorf("%s is neither text nor a PNG, JPEG, GIF or WebP image; convert it to one of these", name)
-	}
-	return Attachment{Name: name, Text: strings.TrimRight(strings.ToValidUTF8(text, "\uFFFD"), "\r\n")}, nil
+	return Attachment{Name: name, Note: note, Text: strings.TrimRight(strings.ToValidUTF8(string(text), "\uFFFD"), "\r\n")}, nil
 }

@@ -1,25 +1,20 @@
 package fetch
 
 import (
-	"bytes"
+	"bufio"
+	"errors"
 	"fmt"
 	"io"
-	"mime"
 	"net/http"
 	"strings"
 	"unicode/utf8"
 
-	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
-	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/base"
-	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/commonmark"
-	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/table"
-	"golang.org/x/net/html/charset"
-
 	"github.com/steward/steward"
+	"github.com/steward/steward/internal/base/document"
 )
 
 const (
-	maxDownload = 3_000_000 // after decompression; also within the APIs' limit for an image
+	maxDownload = 3_000_000 // of text, after decompression; part of a document is useless, so those have their own limit
 	maxReturned = 45_000
 )
 
@@ -27,57 +22,48 @@ const (
 func read(resp *http.Response, offset int) (steward.Result, error) {
 	defer resp.Body.Close()
 	address := resp.Request.URL.String()
-	body, err := io.ReadAll(io.LimitReader(resp.Body, maxDownload+1))
-	if err != nil {
-		return steward.Result{}, fmt.Errorf("reading %s: %w", address, err)
+	result, err := content(resp, offset)
+	switch {
+	case errors.Is(err, document.ErrBinary), errors.Is(err, document.ErrArchive):
+		return steward.Result{}, fmt.Errorf("%s (%s) holds a binary file; apart from PDF, docx and xlsx, only text and images can be read", address, resp.Status)
+	case err != nil:
+		return steward.Result{}, fmt.Errorf("reading %s (%s): %w", address, resp.Status, err)
+	case resp.StatusCode/100 != 2:
+		return steward.Result{Text: "Error: HTTP " + resp.Status + " from " + address + "\n" + result.Text, IsError: true}, nil
 	}
-	whole := len(body) <= maxDownload
-	switch sniffed := http.DetectContentType(body); {
-	case whole && resp.StatusCode/100 == 2 && strings.Contains("image/png image/jpeg image/gif image/webp", sniffed):
-		return steward.Result{Text: address, Images: []steward.Image{{MediaType: sniffed, Data: body}}}, nil
-	case !strings.HasPrefix(sniffed, "text/"):
-		return steward.Result{}, fmt.Errorf("%s (%s) holds %s, and only text and images up to 3 MB can be read", address, resp.Status, sniffed)
-	}
+	return result, nil
+}
 
-	text, err := textOf(body, resp.Header.Get("Content-Type"), address)
+func content(resp *http.Response, offset int) (steward.Result, error) {
+	body := bufio.NewReaderSize(resp.Body, document.SniffSize)
+	head, err := document.Peek(body)
 	if err != nil {
-		return steward.Result{}, fmt.Errorf("reading %s: %w", address, err)
+		return steward.Result{}, err
 	}
-	text = page(text, offset)
-	if !whole {
+	download := &io.LimitedReader{R: body, N: document.MaxSize + 1}
+	if document.IsText(head) {
+		download.N = maxDownload + 1
+	}
+	address := resp.Request.URL.String()
+	doc, err := document.Open(resp.Request.Context(), download, document.Options{ContentType: resp.Header.Get("Content-Type"), URL: address})
+	if err != nil {
+		return steward.Result{}, err
+	}
+	if doc.Image != nil {
+		return steward.Result{Text: address + "\n[" + doc.Note() + "]", Images: []steward.Image{*doc.Image}}, nil
+	}
+	all, err := io.ReadAll(doc.Text)
+	if err != nil {
+		return steward.Result{}, err
+	}
+	text := page(strings.ToValidUTF8(string(all), "\uFFFD"), offset)
+	if note := doc.Note(); note != "" {
+		text += "\n[" + note + "]"
+	}
+	if download.N == 0 {
 		text += "\n[The download was cut at 3 MB.]"
 	}
-	if resp.StatusCode/100 != 2 {
-		return steward.Result{Text: "Error: HTTP " + resp.Status + " from " + address + "\n" + text, IsError: true}, nil
-	}
 	return steward.Result{Text: text}, nil
-}
-
-func textOf(body []byte, contentType, address string) (string, error) {
-	if contentType == "" {
-		contentType = http.DetectContentType(body)
-	}
-	// The guess looks only at the start, and takes plain ASCII there for Windows-1252.
-	if encoding, _, certain := charset.DetermineEncoding(body, contentType); certain || !nearlyUTF8(body) {
-		var err error
-		if body, err = encoding.NewDecoder().Bytes(body); err != nil {
-			return "", err
-		}
-	}
-	text := strings.TrimPrefix(strings.ToValidUTF8(string(body), "\uFFFD"), "\uFEFF")
-	if mediaType, _, _ := mime.ParseMediaType(contentType); !strings.Contains(mediaType, "html") {
-		return text, nil
-	}
-	return converter.NewConverter(converter.WithPlugins(base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(), table.NewTablePlugin())).
-		ConvertString(text, converter.WithDomain(address))
-}
-
-// nearlyUTF8 forgives a last character that the limit has split.
-func nearlyUTF8(body []byte) bool {
-	if len(body) > maxDownload {
-		return len(bytes.ToValidUTF8(body, nil)) > len(body)-utf8.UTFMax
-	}
-	return utf8.Valid(body)
 }
 
 func page(text string, offset int) string {
