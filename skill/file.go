@@ -10,13 +10,18 @@ import (
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
 
 	"github.com/steward/steward/internal/base/userfile"
 )
 
-// maxFrontMatter bounds the parser, whose cost grows steeply with nesting.
-const maxFrontMatter = 32 << 10
+const (
+	maxFrontMatter = 32 << 10
+	// maxTokens bounds the parser, whose cost grows with the square of the
+	// nesting: 32 KB of brackets would take seconds and gigabytes.
+	maxTokens = 2000
+)
 
 // A file is a skill as it is written, before any default is filled in.
 type file struct {
@@ -77,7 +82,7 @@ func (f *file) readFrontMatter(text string) error {
 	if fault, ok := errors.AsType[yaml.Error](err); ok {
 		return userfile.Errorf(f.Path, fault.GetToken().Position.Line, "the front matter is not YAML: %s", fault.GetMessage())
 	} else if err != nil {
-		return userfile.Errorf(f.Path, 1, "the front matter is not YAML: %w", err)
+		return userfile.Errorf(f.Path, 1, "the front matter cannot be read: %w", err)
 	}
 	f.lines = map[string]int{}
 	if root == nil {
@@ -121,7 +126,11 @@ func (f *file) set(key string, value ast.Node) (err error) {
 }
 
 func parse(text string) (ast.Node, error) {
-	parsed, err := parser.ParseBytes([]byte(text), 0)
+	tokens := lexer.Tokenize(text)
+	if len(tokens) > maxTokens {
+		return nil, errors.New("it has too many parts")
+	}
+	parsed, err := parser.Parse(tokens, 0)
 	if err != nil || len(parsed.Docs) == 0 {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/steward/steward"
 )
@@ -42,11 +43,12 @@ func ModelRouter(model steward.Model) Router { return modelRouter{model} }
 type modelRouter struct{ model steward.Model }
 
 func (r modelRouter) Route(ctx context.Context, prompt string, skills []Skill) ([]Skill, error) {
-	system := "Do not carry out the user's request. Name those of these skills that clearly help with it, or none."
+	var system strings.Builder
+	system.WriteString("Do not carry out the user's request. Name those of these skills that clearly help with it, or none.")
 	for _, s := range skills {
-		system += s.entry(maxDescription)
+		system.WriteString(s.entry(maxDescription))
 	}
-	names, _, err := steward.AskFor[[]string](ctx, &steward.Agent{Model: r.model, System: system}, prompt)
+	names, _, err := steward.AskFor[[]string](ctx, &steward.Agent{Model: r.model, System: system.String()}, prompt)
 	if err != nil {
 		return nil, err
 	}

@@ -107,6 +107,7 @@ func TestEachBrokenSkillIsReportedAndHidesNoOther(t *testing.T) {
 		"yaml":   {"\n---\ndescription: x\nmetadata:\n  a: b: c\n---\n", ":5: the front matter is not YAML"},
 		"maybe":  {"---\ndescription: x\nuser-invocable: maybe\n---\n", ":3: user-invocable must be true or false"},
 		"binary": {"---\n\xff\n---\n", ":2: this is not UTF-8"},
+		"deep":   {"---\nmetadata:\n " + strings.Repeat("[", 30_000) + "\n---\n", ":1: the front matter cannot be read: it has too many parts"},
 		"huge":   {"---\ndescription: " + strings.Repeat("[", 1<<20) + "\n---\n", ":1: the front matter is larger"},
 	}
 	for folder, c := range broken {
