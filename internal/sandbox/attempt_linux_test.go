@@ -44,12 +44,14 @@ func attempt(name string, args []string) {
 }
 
 var attempts = map[string]func(arg string) error{
-	"tcp":  dial("tcp"),
-	"udp":  dial("udp"),
-	"unix": dial("unix"),
-	"raw": func(string) error {
-		return optional(second(unix.Socket(unix.AF_INET, unix.SOCK_RAW, unix.IPPROTO_UDP)))
-	},
+	"tcp":      dial("tcp"),
+	"udp":      dial("udp"),
+	"unix":     dial("unix"),
+	"raw":      socket(unix.AF_INET, unix.SOCK_RAW, unix.IPPROTO_UDP),
+	"ping":     socket(unix.AF_INET, unix.SOCK_DGRAM, unix.IPPROTO_ICMP),
+	"mptcp":    socket(unix.AF_INET, unix.SOCK_STREAM, unix.IPPROTO_MPTCP),
+	"packet":   socket(unix.AF_PACKET, unix.SOCK_DGRAM, 0),
+	"listen":   func(address string) error { return second(net.Listen("tcp", address)) },
 	"netlink":  func(string) error { return optional(second(unix.Socket(unix.AF_NETLINK, unix.SOCK_RAW, 0))) },
 	"datagram": func(path string) error { return sendFromPair(unix.SOCK_DGRAM, &unix.SockaddrUnix{Name: path}) },
 	"pair":     func(string) error { return sendFromPair(unix.SOCK_STREAM|unix.SOCK_CLOEXEC, nil) },
@@ -71,9 +73,12 @@ var attempts = map[string]func(arg string) error{
 		flags, _ := unix.IoctlGetUint32(fd, unix.FS_IOC_GETFLAGS)
 		return optional(unix.IoctlSetPointerInt(fd, unix.FS_IOC_SETFLAGS, int(flags|noDump)))
 	}),
-	"xattr":      func(path string) error { return optional(unix.Setxattr(path, "user.mark", []byte("x"), 0)) },
-	"truncate":   func(path string) error { return unix.Truncate(path, 0) },
-	"open-trunc": func(path string) error { return second(unix.Open(path, unix.O_RDONLY|unix.O_TRUNC, 0)) },
+	"xattr":       func(path string) error { return optional(unix.Setxattr(path, "user.mark", []byte("x"), 0)) },
+	"truncate":    func(path string) error { return unix.Truncate(path, 0) },
+	"open-trunc":  func(path string) error { return second(unix.Open(path, unix.O_RDONLY|unix.O_TRUNC, 0)) },
+	"ioctl-only":  func(path string) error { return second(unix.Open(path, unix.O_ACCMODE, 0)) },
+	"ioctl-trunc": func(path string) error { return second(unix.Open(path, unix.O_ACCMODE|unix.O_TRUNC, 0)) },
+	"entropy":     onFile(func(fd int) error { return second(unix.IoctlGetInt(fd, unix.RNDGETENTCNT)) }),
 	"watch": func(path string) error {
 		fd, _ := unix.InotifyInit1(0)
 		return optional(second(unix.InotifyAddWatch(fd, path, unix.IN_ALL_EVENTS)))
@@ -83,6 +88,29 @@ var attempts = map[string]func(arg string) error{
 	},
 	"device": func(path string) error {
 		return optional(unix.Mknod(path, unix.S_IFCHR|0o600, int(unix.Mkdev(1, 3))))
+	},
+
+	"tgkill": onProcess(func(pid int) error { return unix.Tgkill(pid, pid, unix.SIGCONT) }),
+	"tkill":  onProcess(func(pid int) error { return rawCall(unix.SYS_TKILL, pid, int(unix.SIGCONT), nil) }),
+	"sigqueue": onProcess(func(pid int) error {
+		const queued = -1 // SI_QUEUE
+		return rawCall(unix.SYS_RT_SIGQUEUEINFO, pid, int(unix.SIGCONT), unsafe.Pointer(&unix.Siginfo{Code: queued}))
+	}),
+	"pidfd": onProcess(func(pid int) error {
+		return unix.PidfdSendSignal(testkit.Must(unix.PidfdOpen(pid, 0)), unix.SIGCONT, nil, 0)
+	}),
+	"sigio": signalByOwner(func(fd, pid int) error { return second(unix.FcntlInt(uintptr(fd), unix.F_SETOWN, pid)) }),
+	"sigio-ex": signalByOwner(func(fd, pid int) error {
+		const process = 1 // F_OWNER_PID
+		return rawCall(unix.SYS_FCNTL, fd, unix.F_SETOWN_EX, unsafe.Pointer(&[2]int32{process, int32(pid)}))
+	}),
+	"raise": func(string) error { return unix.Tgkill(os.Getpid(), unix.Gettid(), unix.SIGURG) },
+	"kill-child": func(string) error {
+		cmd := exec.Command("sleep", "60")
+		if err := cmd.Start(); err != nil {
+			return err
+		}
+		return cmd.Process.Kill()
 	},
 
 	"renice": onProcess(func(pid int) error { return unix.Setpriority(unix.PRIO_PROCESS, pid, 19) }),
@@ -141,6 +169,37 @@ var attempts = map[string]func(arg string) error{
 }
 
 func second[T any](_ T, err error) error { return err }
+
+func rawCall(number uintptr, a, b int, c unsafe.Pointer) error {
+	if _, _, errno := unix.Syscall(number, uintptr(a), uintptr(b), uintptr(c)); errno != 0 {
+		return errno
+	}
+	return nil
+}
+
+// signalByOwner has the kernel send SIGIO to a process, and waits for it to die.
+// A newer Landlock lets every call succeed, and drops the signal.
+func signalByOwner(own func(fd, pid int) error) func(string) error {
+	return onProcess(func(pid int) error {
+		death := []unix.PollFd{{Fd: int32(testkit.Must(unix.PidfdOpen(pid, 0))), Events: unix.POLLIN}}
+		pair := testkit.Must(unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM, 0))
+		if err := own(pair[0], pid); err != nil {
+			return err
+		}
+		testkit.Must(unix.FcntlInt(uintptr(pair[0]), unix.F_SETFL, unix.O_ASYNC))
+		testkit.Must(unix.Write(pair[1], []byte("x")))
+		for range 10 {
+			if n, _ := unix.Poll(death, 100); n > 0 {
+				return nil
+			}
+		}
+		return errors.New("it lives")
+	})
+}
+
+func socket(family, kind, protocol int) func(string) error {
+	return func(string) error { return optional(second(unix.Socket(family, kind, protocol))) }
+}
 
 func dial(network string) func(string) error {
 	return func(address string) error { return second(net.Dial(network, address)) }

@@ -40,6 +40,10 @@ func (h handlers) and(more handlers) handlers {
 	return h
 }
 
+func (h handlers) numbers() []uint32 { return slices.Collect(maps.Keys(h)) }
+
+var allCalls = handlers{}.and(brokeredCalls).and(gapCalls).and(signalCalls).and(truncateCalls)
+
 func newBroker(p plan) *broker {
 	b := &broker{plan: p, guarded: map[fileID]string{}}
 	for _, path := range slices.Concat(p.Deny, p.ReadOnly) {
@@ -102,10 +106,9 @@ type (
 // serve answers calls until no process is left to make any.
 func (b *broker) serve(listener int) error {
 	b.listener = listener
-	// Staying on the caller's processor makes the round trip much shorter.
-	if err := unix.IoctlSetInt(listener, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP); err != nil {
-		return fmt.Errorf("setting up the listener: %w", err)
-	}
+	// Staying on the caller's processor makes the round trip much shorter. Before
+	// Linux 6.6 the kernel refuses, and nothing but time is lost.
+	_ = unix.IoctlSetInt(listener, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
 	for {
 		ready := []unix.PollFd{{Fd: int32(listener), Events: unix.POLLIN}}
 		_, err := unix.Poll(ready, -1)
@@ -128,12 +131,8 @@ func (b *broker) answer() error {
 	if _, err := ioctl(b.listener, unix.SECCOMP_IOCTL_NOTIF_RECV, &c.request); err != nil {
 		return err
 	}
-	handle, ok := brokeredCalls[c.number]
-	if !ok {
-		handle = gapCalls[c.number]
-	}
 	reply := response{id: c.id}
-	switch err := handle(c); {
+	switch err := allCalls[c.number](c); {
 	case err == nil:
 		reply.value = int64(c.result)
 	case errors.Is(err, errKernelDecides):

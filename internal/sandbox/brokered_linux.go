@@ -21,6 +21,12 @@ var brokeredCalls = handlers{
 	unix.SYS_SETSID:    (*call).changeGroup,
 }.and(brokeredLegacyCalls)
 
+// truncateCalls join them before [truncateABI]. ftruncate is not one: it needs
+// a file that is open for writing.
+var truncateCalls = handlers{
+	unix.SYS_TRUNCATE: func(c *call) error { return c.truncate(c.path(0), int64(c.args[1])) },
+}
+
 func (c *call) findWritable(r reference) (file, error) {
 	f, err := c.find(r)
 	if err == nil && !c.permits(c.writable, f.path) {
@@ -38,7 +44,19 @@ func (c *call) chmod(r reference, mode int) error {
 	if mode&unix.S_IRWXU != unix.S_IRWXU && fileType(f.fd) == unix.S_IFDIR && !c.permits(c.movable, f.path) {
 		return unix.EPERM
 	}
-	return unix.Fchmodat(f.fd, "", uint32(mode), unix.AT_EMPTY_PATH)
+	// This is what fchmodat2 does, which came only with Linux 6.6.
+	if fileType(f.fd) == unix.S_IFLNK {
+		return unix.EOPNOTSUPP
+	}
+	return unix.Chmod(f.alias(), uint32(mode))
+}
+
+func (c *call) truncate(r reference, size int64) error {
+	f, err := c.findWritable(r)
+	if err != nil {
+		return err
+	}
+	return unix.Truncate(f.alias(), size)
 }
 
 func (c *call) chown(r reference, uid, gid int) error {

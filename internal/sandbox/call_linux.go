@@ -62,9 +62,14 @@ func (c *call) read(address uint64, buf []byte) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	// If the caller has died, its id may be a stranger's by now.
-	_, err = ioctl(c.listener, unix.SECCOMP_IOCTL_NOTIF_ID_VALID, &c.id)
-	return n, err
+	return n, c.stillWaiting()
+}
+
+// stillWaiting vouches for what was just learnt from the caller's id. If the
+// caller has died, that id may be a stranger's by now.
+func (c *call) stillWaiting() error {
+	_, err := ioctl(c.listener, unix.SECCOMP_IOCTL_NOTIF_ID_VALID, &c.id)
+	return err
 }
 
 func (c *call) text(address uint64) (string, error) {
@@ -179,13 +184,8 @@ func (*call) locate(fd int, err error) (file, error) {
 
 // adoptUmask makes the files that we create come out as the caller's would.
 func (c *call) adoptUmask() error {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", c.pid))
+	mask, err := statusField(int(c.pid), "Umask", 8)
 	if err != nil {
-		return err
-	}
-	_, field, _ := strings.Cut(string(status), "\nUmask:")
-	var mask int
-	if _, err := fmt.Sscanf(field, "%o", &mask); err != nil {
 		return err
 	}
 	unix.Umask(mask)

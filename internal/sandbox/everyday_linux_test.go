@@ -44,6 +44,7 @@ asyncio.run(asyncio.sleep(0)); tempfile.TemporaryFile(); subprocess.run(["cat", 
 		{writing, "", "", `echo a > "$TMPDIR/x"; mv "$TMPDIR/x" .; cat x`, "a"},
 		{writing, "", "", `mkfifo sub/pipe; echo a > sub/pipe & cat sub/pipe`, "a"},
 		{writing, "", "", `set -C; (echo a > note) 2> /dev/null || cat note`, "visible"},
+		{writing, "", "", `$SELF attempt truncate note; : > sub/note; cat note sub/note | wc -c`, "0"},
 		{writing, "tar", "", `tar czf x.tgz -C sub .; rm note; tar xzf x.tgz; cat note`, "visible"},
 	} {
 		for _, s := range tt.settings {
@@ -60,6 +61,25 @@ asyncio.run(asyncio.sleep(0)); tempfile.TemporaryFile(); subprocess.run(["cat", 
 				testkit.Equal(t, strings.TrimSpace(out), tt.want)
 			})
 		}
+	}
+}
+
+func TestSignalsWorkInside(t *testing.T) {
+	for script, want := range map[string]string{
+		`sleep 60 & kill $!; wait $! 2> /dev/null; echo $?`:            "143",
+		`trap 'echo caught' USR1; kill -USR1 $$`:                       "caught",
+		`trap 'echo caught' USR1; sh -c 'kill -USR1 $PPID'; :`:         "caught",
+		`trap 'echo caught' TERM; kill 0; sleep 0.3; echo on`:          "caught\non", // the supervisor was spared
+		`kill -TERM -$($SELF attempt setsid) && echo sent`:             "sent",
+		`$SELF attempt raise && $SELF attempt kill-child && echo sent`: "sent",
+	} {
+		t.Run(script, func(t *testing.T) {
+			w := newWorld(t)
+			for _, w.abi = range []int{w.abi, minABI} {
+				out, _ := w.run(w.confined(w.enter(readWork), script))
+				testkit.Equal(t, strings.TrimSpace(out), want)
+			}
+		})
 	}
 }
 

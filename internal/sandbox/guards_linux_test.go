@@ -30,7 +30,7 @@ func TestFileGuards(t *testing.T) {
 			`ln -s "$PWD/note" "$TMPDIR/link" && chmod 600 "$TMPDIR/link"`,
 			`$SELF attempt fchmod note`, `$SELF attempt fchown note`, `$SELF attempt chmod-by-proc note`,
 			`$SELF attempt flags note`, `$SELF attempt xattr note`,
-			`$SELF attempt truncate note`, `$SELF attempt open-trunc note`,
+			`$SELF attempt truncate note`, `$SELF attempt open-trunc note`, `$SELF attempt ioctl-trunc note`,
 		}},
 		{everywhere, []string{
 			`cat $OUT/file`, `ls $OUT`, `cat way-out/file`, `cat ../out/file`,
@@ -62,6 +62,15 @@ func TestFileGuards(t *testing.T) {
 				})
 			}
 		}
+	}
+}
+
+func TestDevicesTakeNoIoctl(t *testing.T) {
+	w := newWorld(t)
+	p := w.enter(readWork)
+	w.refuses(p, `$SELF attempt entropy /dev/urandom`)
+	if w.abi < ioctlABI {
+		w.refuses(p, `$SELF attempt ioctl-only /dev/null`)
 	}
 }
 
@@ -112,11 +121,22 @@ func TestNetworkGuards(t *testing.T) {
 		"abstract": "unix " + listen("unix", fmt.Sprint("@sandbox-test-", os.Getpid())),
 		"datagram": "datagram " + receive("unixgram", "packets"),
 		"raw":      "raw", "netlink": "netlink", "io_uring": "io_uring",
+		"ping": "ping", "mptcp": "mptcp", "packet": "packet",
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
 			w.dir = dir
 			w.refuses(w.enter(writeWork), "$SELF attempt "+args)
+		})
+		if name == "tcp" || name == "udp" {
+			continue
+		}
+		t.Run(name+"/with a network", func(t *testing.T) {
+			w := newWorld(t)
+			w.dir = dir
+			p := w.enter(writeWork)
+			p.Network = true
+			w.refuses(p, "$SELF attempt "+args)
 		})
 	}
 }
@@ -126,11 +146,14 @@ func TestProcessGuards(t *testing.T) {
 		`kill $PID`, `kill -0 $PPID`, `cat /proc/$PID/environ`, `cat /proc/$PID/cmdline`, `readlink /proc/$PID/cwd`,
 		`$SELF attempt memory $PID`, `$SELF attempt trace $PID`, `$SELF attempt renice $PID`,
 		`$SELF attempt limit $PID`, `$SELF attempt pin $PID`,
+		`kill -TERM -$PID`, `$SELF attempt tgkill $PID`, `$SELF attempt tkill $PID`, `$SELF attempt sigqueue $PID`,
+		`$SELF attempt pidfd $PID`, `$SELF attempt sigio $PID`, `$SELF attempt sigio-ex $PID`,
 		`$SELF attempt sysv`, `$SELF attempt keyring`, `$SELF attempt namespace`, `$SELF attempt capabilities`,
 	} {
 		t.Run(script, func(t *testing.T) {
 			w := newWorld(t)
 			bystander := exec.CommandContext(t.Context(), "sleep", "60")
+			bystander.SysProcAttr = &unix.SysProcAttr{Setpgid: true}
 			testkit.Check(t, bystander.Start())
 			t.Cleanup(func() { _ = bystander.Wait() })
 			w.env = []string{fmt.Sprint("PID=", bystander.Process.Pid)}

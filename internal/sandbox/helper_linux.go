@@ -8,8 +8,8 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strconv"
 	"strings"
-	"sync/atomic"
 	"syscall"
 )
 
@@ -25,14 +25,9 @@ const (
 	cannotRun = 126
 )
 
-// helperReady keeps a program that forgot Main from starting itself endlessly.
-var helperReady atomic.Bool
-
-// Main must be the first call in main and in TestMain. In a process that
-// [Confine] started it runs the command and exits. Otherwise it returns at once.
-func Main() {
+// actAsHelper returns only in a process that is not a helper.
+func actAsHelper() {
 	if len(os.Args) == 0 || os.Args[0] != supervisorName && os.Args[0] != launcherName {
-		helperReady.Store(true)
 		return
 	}
 	status, err := help(os.Args[0], os.Args[1:])
@@ -78,11 +73,13 @@ type job struct {
 }
 
 func (j *job) lists() map[string]*[]string {
-	return map[string]*[]string{"read": &j.Read, "write": &j.Write, "deny": &j.Deny, "readonly": &j.ReadOnly}
+	return map[string]*[]string{
+		"read": &j.Read, "write": &j.Write, "deny": &j.Deny, "readonly": &j.ReadOnly, "expose": &j.Expose,
+	}
 }
 
 func (j *job) args(role string) []string {
-	args := []string{role}
+	args := []string{role, "abi=" + strconv.Itoa(j.abi), "network=" + strconv.FormatBool(j.Network)}
 	for name, list := range j.lists() {
 		for _, path := range *list {
 			args = append(args, name+"="+path)
@@ -97,14 +94,25 @@ func parseJob(args []string) (job, error) {
 		return job{}, errors.New("the helper was given no command")
 	}
 	j := job{plan{temp: args[end+1]}, args[end+2], args[end+3:]}
-	lists := j.lists()
 	for _, arg := range args[:end] {
-		name, path, _ := strings.Cut(arg, "=")
-		list, ok := lists[name]
-		if !ok {
-			return job{}, fmt.Errorf("the helper does not know the argument %q", arg)
+		if err := j.set(arg); err != nil {
+			return job{}, fmt.Errorf("the helper's argument %q: %w", arg, err)
 		}
-		*list = append(*list, path)
 	}
 	return j, nil
+}
+
+func (j *job) set(arg string) (err error) {
+	name, value, _ := strings.Cut(arg, "=")
+	switch list := j.lists()[name]; {
+	case list != nil:
+		*list = append(*list, value)
+	case name == "abi":
+		j.abi, err = strconv.Atoi(value)
+	case name == "network":
+		j.Network, err = strconv.ParseBool(value)
+	default:
+		err = errors.New("unknown name")
+	}
+	return err
 }

@@ -27,22 +27,37 @@ const (
 		landlock.AccessFSTruncate
 )
 
+// handled returns what a version of Landlock can be asked to judge. The seccomp
+// filter and the broker make up for what the older ones lack.
+func handled(abi int) landlock.RulesetAttr {
+	attr := landlock.RulesetAttr{HandledAccessFS: readRights | writeRights | neverGranted}
+	if abi < truncateABI {
+		attr.HandledAccessFS &^= landlock.AccessFSTruncate
+	}
+	if abi < ioctlABI {
+		attr.HandledAccessFS &^= landlock.AccessFSIoctlDev
+	}
+	if abi >= scopeABI {
+		attr.Scoped = landlock.ScopeSignal | landlock.ScopeAbstractUnixSocket
+	}
+	return attr
+}
+
 // restrictFiles puts the calling thread under Landlock, which also stops it
-// from signalling or tracing any process outside.
+// from tracing any process outside and, from [scopeABI], from signalling one.
 func restrictFiles(p plan) error {
-	ruleset, err := landlock.LandlockCreateRuleset(&landlock.RulesetAttr{
-		HandledAccessFS: readRights | writeRights | neverGranted,
-		Scoped:          landlock.ScopeSignal | landlock.ScopeAbstractUnixSocket,
-	}, 0)
+	attr := handled(p.abi)
+	ruleset, err := landlock.LandlockCreateRuleset(&attr, 0)
 	if err != nil {
 		return err
 	}
 	defer unix.Close(ruleset)
 
-	for _, g := range []struct {
+	type access struct {
 		rights        uint64
 		paths, except []string
-	}{
+	}
+	grants := []access{
 		{readRights, slices.Concat(systemFolders, p.Read, p.Write), p.Deny},
 		{writeRights, p.Write, slices.Concat(p.Deny, p.ReadOnly)},
 		{readRights | writeRights, []string{p.temp}, nil},
@@ -50,9 +65,13 @@ func restrictFiles(p plan) error {
 		// It always holds secrets, but their names are none.
 		{landlock.AccessFSReadDir, []string{"/etc"}, nil},
 		{readRights | writeRights, sinks, nil},
-	} {
+	}
+	for _, folder := range p.Expose {
+		grants = append(grants, access{readRights, []string{folder}, p.stillDenied(folder)})
+	}
+	for _, g := range grants {
 		for _, path := range g.paths {
-			if err := grant(ruleset, g.rights, path, g.except); err != nil {
+			if err := grant(ruleset, g.rights&attr.HandledAccessFS, path, g.except); err != nil {
 				return err
 			}
 		}
@@ -126,5 +145,6 @@ func fileType(fd int) uint32 {
 // hasGaps reports whether Landlock will refuse some of what the policy allows.
 func (p plan) hasGaps() bool {
 	return slices.ContainsFunc(p.Read, func(path string) bool { return p.readable(path) && holds(path, p.Deny) }) ||
+		slices.ContainsFunc(p.Expose, func(path string) bool { return holds(path, p.stillDenied(path)) }) ||
 		slices.ContainsFunc(p.Write, func(path string) bool { return p.readable(path) && !p.movable(path) })
 }

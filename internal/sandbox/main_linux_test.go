@@ -8,6 +8,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -18,6 +20,13 @@ import (
 )
 
 func TestMain(m *testing.M) {
+	if len(os.Args) > 1 && os.Args[1] == "forget-main" {
+		fmt.Println(Available())
+		fmt.Println(second(Confine(exec.Command("true"), Policy{})))
+		Main()
+		fmt.Println(Available())
+		return
+	}
 	Main()
 	if len(os.Args) > 2 && os.Args[1] == "attempt" {
 		attempt(os.Args[2], os.Args[3:])
@@ -35,6 +44,13 @@ func needSandbox(t *testing.T) {
 	}
 }
 
+func TestForgettingMainIsAnError(t *testing.T) {
+	needSandbox(t)
+	out := string(testkit.Must(exec.Command(self, "forget-main").Output()))
+	testkit.Equal(t, strings.Count(out, "call sandbox.Main first"), 2)
+	testkit.Contains(t, out, "<nil>")
+}
+
 func TestAgainAsAnOrdinaryUser(t *testing.T) {
 	needSandbox(t)
 	if os.Getuid() != 0 {
@@ -47,9 +63,9 @@ func TestAgainAsAnOrdinaryUser(t *testing.T) {
 	program := filepath.Join(dir, "sandbox.test")
 	testkit.Check(t, os.WriteFile(program, testkit.Must(os.ReadFile(self)), 0o755))
 
-	cmd := exec.Command(program, "-test.v")
+	cmd := exec.Command(program, "-test.v", "-test.skip=^TestAgain")
 	cmd.Dir = dir
-	cmd.Env = []string{"PATH=/usr/local/bin:/usr/bin:/bin", "HOME=" + dir, "TMPDIR=" + dir}
+	cmd.Env = []string{"PATH=/usr/local/bin:/usr/bin:/bin", "HOME=" + dir, "TMPDIR=" + dir, abiVariable + "=" + os.Getenv(abiVariable)}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	out, err := cmd.CombinedOutput()
 	if err != nil {
@@ -64,7 +80,11 @@ type world struct {
 	*testing.T
 	root, home, work, out, dir string
 	env                        []string
+	abi                        int // the version of Landlock that commands get
 }
+
+// abiVariable makes the tests use an older Landlock than the kernel's.
+const abiVariable = "SANDBOX_TEST_ABI"
 
 const secret = "private-bits"
 
@@ -73,7 +93,10 @@ func newWorld(t *testing.T) *world {
 	needSandbox(t)
 	root, _ := resolve(t.TempDir())
 	w := &world{T: t, root: root, home: root + "/home", work: root + "/work", out: root + "/out"}
-	w.dir = w.work
+	w.dir, w.abi = w.work, testkit.Must(available())
+	if limit := os.Getenv(abiVariable); limit != "" {
+		w.abi = min(w.abi, testkit.Must(strconv.Atoi(limit)))
+	}
 	t.Setenv("HOME", w.home)
 	t.Setenv("XDG_CONFIG_HOME", "")
 	t.Setenv("XDG_DATA_HOME", "")
@@ -138,7 +161,7 @@ func (w *world) command(script string) *exec.Cmd {
 func (w *world) confined(p Policy, script string) *exec.Cmd {
 	w.Helper()
 	cmd := w.command(script)
-	cleanup, err := Confine(cmd, p)
+	cleanup, err := confine(cmd, p, w.abi)
 	testkit.Check(w, err)
 	w.Cleanup(func() { testkit.Check(w, cleanup()) })
 	return cmd

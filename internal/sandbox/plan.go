@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,13 +14,18 @@ import (
 type plan struct {
 	Policy
 	temp string
+	abi  int // the version of Landlock to use
 }
 
 func newPlan(p Policy) (plan, error) {
 	if !filepath.IsAbs(userHome()) {
 		return plan{}, errors.New("the credentials to hide cannot be found; set HOME to the user's home folder")
 	}
-	var pl plan
+	pl := plan{Policy: Policy{Network: p.Network}}
+	if p.Network {
+		p.Read = slices.Concat(p.Read, networkFiles)
+	}
+	var secrets []string
 	for _, list := range []struct {
 		from  []string
 		to    *[]string
@@ -28,17 +34,14 @@ func newPlan(p Policy) (plan, error) {
 		{p.Read, &pl.Read, false},
 		{p.Write, &pl.Write, false},
 		{p.ReadOnly, &pl.ReadOnly, true},
-		{slices.Concat(p.Deny, Credentials(), systemSecrets()), &pl.Deny, true},
+		{p.Deny, &pl.Deny, true},
+		{slices.Concat(Credentials(), systemSecrets()), &secrets, true},
 	} {
 		for _, path := range list.from {
-			if path == "" {
-				return plan{}, errors.New("the policy has an empty path")
-			}
-			path, err := filepath.Abs(path)
+			target, links, err := resolveGiven(path)
 			if err != nil {
 				return plan{}, err
 			}
-			target, links := resolve(path)
 			*list.to = append(*list.to, target)
 			if list.guard {
 				// Replacing one of these would put other files at the guarded path.
@@ -46,7 +49,44 @@ func newPlan(p Policy) (plan, error) {
 			}
 		}
 	}
+	pl.Deny = append(pl.Deny, secrets...)
+	for _, folder := range p.Expose {
+		if err := pl.expose(folder, secrets); err != nil {
+			return plan{}, err
+		}
+	}
 	return pl, nil
+}
+
+func (p *plan) expose(folder string, secrets []string) error {
+	target, links, err := resolveGiven(folder)
+	if err != nil {
+		return err
+	}
+	if covered(target, secrets) {
+		return fmt.Errorf("%s cannot be exposed: it is among the credentials", folder)
+	}
+	// Whoever made a link chose where it leads. Only those on the way to a guarded
+	// path, such as a linked home, are the caller's own choice.
+	for _, link := range links {
+		if covered(target, p.Deny) && !slices.Contains(p.ReadOnly, link) {
+			return fmt.Errorf("%s cannot be exposed: the link %s leads into a denied folder", folder, link)
+		}
+	}
+	p.Expose = append(p.Expose, target)
+	return nil
+}
+
+// resolveGiven is [resolve] for a path as a Policy gives it.
+func resolveGiven(path string) (target string, links []string, err error) {
+	if path == "" {
+		return "", nil, errors.New("the policy has an empty path")
+	}
+	if path, err = filepath.Abs(path); err != nil {
+		return "", nil, err
+	}
+	target, links = resolve(path)
+	return target, links, nil
 }
 
 // resolve returns where an absolute path leads, and the symbolic links on the
@@ -74,7 +114,22 @@ func resolve(path string) (target string, links []string) {
 
 // readable leaves out the system's folders.
 func (p plan) readable(path string) bool {
-	return within(path, p.temp) || (within(path, p.Read...) || within(path, p.Write...)) && !covered(path, p.Deny)
+	return within(path, p.temp) || p.exposed(path) ||
+		(within(path, p.Read...) || within(path, p.Write...)) && !covered(path, p.Deny)
+}
+
+func (p plan) exposed(path string) bool {
+	return slices.ContainsFunc(p.Expose, func(folder string) bool {
+		return within(path, folder) && !covered(path, p.stillDenied(folder))
+	})
+}
+
+// stillDenied returns the Deny paths that hold for an exposed folder: all but
+// those above it.
+func (p plan) stillDenied(folder string) []string {
+	return slices.DeleteFunc(slices.Clone(p.Deny), func(denied string) bool {
+		return denied != folder && within(folder, denied)
+	})
 }
 
 func (p plan) writable(path string) bool {

@@ -13,9 +13,9 @@ import (
 )
 
 func TestPlanJudgesPaths(t *testing.T) {
-	p := plan{Policy{
+	p := plan{Policy: Policy{
 		Read: []string{"/r"}, Write: []string{"/w"}, Deny: []string{"/w/a/key"}, ReadOnly: []string{"/w/hooks"},
-	}, "/t"}
+	}, temp: "/t"}
 	for path, want := range map[string][3]bool{ // readable, writable, movable
 		"/": {}, "/wide": {}, "/W": {}, "/w/a/key": {}, "/w/a/key/x": {}, "/w/A/KEY": {},
 		"/r/x": {true}, "/w/hooks/x": {true},
@@ -74,7 +74,7 @@ func TestTheBrokerKnowsAGuardedFileByAnotherName(t *testing.T) {
 	dir, _ := resolve(t.TempDir())
 	key := testkit.WriteFile(t, dir+"/key", secret)
 	testkit.Check(t, os.Link(key, dir+"/alias"))
-	b := newBroker(plan{Policy{Read: []string{dir}, Deny: []string{key}}, "/t"})
+	b := newBroker(plan{Policy: Policy{Read: []string{dir}, Deny: []string{key}}, temp: "/t"})
 	for name, want := range map[string]bool{"alias": false, "key (deleted)": false, "other": true} {
 		testkit.Equal(t, b.permits(b.readable, dir+"/"+name), want)
 	}

@@ -23,6 +23,17 @@ const seatbeltDevices = `(allow file-read* (literal "/dev/random") (literal "/de
 (allow file-read* file-write-data (literal "/dev/null") (literal "/dev/zero") (subpath "/dev/fd"))
 `
 
+// seatbeltNetwork includes one Unix socket and a few Mach services, because
+// macOS looks up names and checks certificates in daemons.
+const seatbeltNetwork = `(allow network-outbound (remote tcp "*:*") (remote udp "*:*") (literal "/private/var/run/mDNSResponder"))
+(allow network-bind network-inbound (local tcp "*:*") (local udp "*:*"))
+(allow mach-lookup
+  (global-name "com.apple.dnssd.service" "com.apple.system.opendirectoryd.libinfo"
+    "com.apple.SystemConfiguration.DNSConfiguration" "com.apple.trustd" "com.apple.trustd.agent"))
+`
+
+const seatbeltRead, seatbeltWrite = "file-read* file-map-executable", "file-write* file-link"
+
 // seatbeltProfile returns the profile for macOS's sandbox-exec, in which the
 // last rule that matches decides. It builds everywhere, to be tested anywhere.
 func seatbeltProfile(p plan, system []string) string {
@@ -31,15 +42,33 @@ func seatbeltProfile(p plan, system []string) string {
 	for _, path := range guarded {
 		pinned = append(pinned, above(path)...)
 	}
-	const read, write = "file-read* file-map-executable", "file-write* file-link"
-	return seatbeltBase +
-		seatbeltRule("allow "+read, "subpath", slices.Concat(system, p.Read, p.Write)) +
-		seatbeltRule("allow "+write, "subpath", p.Write) +
-		seatbeltRule("deny process-exec "+read, "subpath", p.Deny) +
-		seatbeltRule("deny "+write, "subpath", guarded) +
+	profile := seatbeltBase +
+		seatbeltRule("allow "+seatbeltRead, "subpath", slices.Concat(system, p.Read, p.Write)) +
+		seatbeltRule("allow "+seatbeltWrite, "subpath", p.Write) +
+		seatbeltRule("deny process-exec "+seatbeltRead, "subpath", p.Deny) +
+		seatbeltExposed(p) +
+		seatbeltRule("deny "+seatbeltWrite, "subpath", guarded) +
 		seatbeltRule("deny file-write-unlink file-write-create", "literal", pinned) +
-		seatbeltRule("allow "+read+" "+write, "subpath", []string{p.temp}) +
+		seatbeltRule("allow "+seatbeltRead+" "+seatbeltWrite, "subpath", []string{p.temp}) +
 		seatbeltDevices
+	if p.Network {
+		profile += seatbeltNetwork
+	}
+	return profile
+}
+
+func seatbeltExposed(p plan) string {
+	var rules strings.Builder
+	// Sorting puts a folder before those inside it, which must have the last word.
+	for _, folder := range slices.Sorted(slices.Values(p.Expose)) {
+		inside := slices.DeleteFunc(p.stillDenied(folder), func(path string) bool {
+			return !leadsTo(folder, path) && !leadsTo(path, folder)
+		})
+		rules.WriteString(seatbeltRule("allow file-read-metadata", "literal", above(folder)))
+		rules.WriteString(seatbeltRule("allow process-exec "+seatbeltRead, "subpath", []string{folder}))
+		rules.WriteString(seatbeltRule("deny process-exec "+seatbeltRead, "subpath", inside))
+	}
+	return rules.String()
 }
 
 func seatbeltRule(action, filter string, paths []string) string {

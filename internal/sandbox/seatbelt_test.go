@@ -20,7 +20,7 @@ func TestSeatbeltQuotesOddPaths(t *testing.T) {
 }
 
 func TestSeatbeltDeniesAfterItAllows(t *testing.T) {
-	p := plan{Policy{Write: []string{"/w"}, Deny: []string{"/w/a/key"}, ReadOnly: []string{"/w/hooks"}}, "/t"}
+	p := plan{Policy: Policy{Write: []string{"/w"}, Deny: []string{"/w/a/key"}, ReadOnly: []string{"/w/hooks"}}, temp: "/t"}
 	testkit.Equal(t, seatbeltProfile(p, []string{"/usr"}), seatbeltBase+`(allow file-read* file-map-executable
   (subpath "/usr")
   (subpath "/w"))
@@ -37,6 +37,26 @@ func TestSeatbeltDeniesAfterItAllows(t *testing.T) {
 (allow file-read* file-map-executable file-write* file-link
   (subpath "/t"))
 `+seatbeltDevices)
+}
+
+func TestSeatbeltExposesAfterItDenies(t *testing.T) {
+	p := plan{Policy: Policy{Deny: []string{"/h", "/h/s/key", "/other"}, Expose: []string{"/h/s"}}}
+	testkit.Contains(t, seatbeltProfile(p, nil), `(subpath "/other"))
+(allow file-read-metadata
+  (literal "/h"))
+(allow process-exec file-read* file-map-executable
+  (subpath "/h/s"))
+(deny process-exec file-read* file-map-executable
+  (subpath "/h/s/key"))
+(deny file-write* file-link`)
+}
+
+func TestSeatbeltHasANetworkOnlyIfAsked(t *testing.T) {
+	for _, network := range []bool{false, true} {
+		profile := seatbeltProfile(plan{Policy: Policy{Network: network}}, nil)
+		testkit.Equal(t, strings.Contains(profile, "network"), network)
+		testkit.Equal(t, strings.Contains(profile, "mach-lookup"), network)
+	}
 }
 
 func TestSeatbeltWritesNoRuleForAnEmptyList(t *testing.T) {

@@ -3,13 +3,11 @@
 package sandbox
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"os"
 	"os/signal"
 	"runtime"
-	"strconv"
 	"syscall"
 	"time"
 
@@ -129,7 +127,7 @@ func endDescendants() {
 		if pid > 0 {
 			continue
 		}
-		for _, child := range children() {
+		for _, child := range processesWith("PPid", os.Getpid()) {
 			// A process that keeps forking can outrun us, but not a signal to its group.
 			if group, err := unix.Getpgid(child); err == nil && group != unix.Getpgrp() {
 				_ = unix.Kill(-group, unix.SIGKILL)
@@ -138,24 +136,4 @@ func endDescendants() {
 		}
 		time.Sleep(time.Millisecond)
 	}
-}
-
-// children asks every process for its parent, since the kernel's own list of
-// children is a build option.
-func children() []int {
-	us := strconv.Itoa(os.Getpid())
-	entries, _ := os.ReadDir("/proc")
-	var pids []int
-	for _, entry := range entries {
-		pid, err := strconv.Atoi(entry.Name())
-		if err != nil {
-			continue
-		}
-		// "pid (name) state parent ...", where the name can hold anything.
-		stat, _ := os.ReadFile("/proc/" + entry.Name() + "/stat")
-		if fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:]); len(fields) > 1 && string(fields[1]) == us {
-			pids = append(pids, pid)
-		}
-	}
-	return pids
 }

@@ -3,7 +3,6 @@
 package sandbox
 
 import (
-	"maps"
 	"slices"
 
 	"golang.org/x/sys/unix"
@@ -22,15 +21,13 @@ func syscallFilter(p plan) filter {
 	ownPriority := slices.Concat(
 		whenArg(0, allBits, allowIf(1, allBits, unix.EPERM, 0), unix.PRIO_PROCESS),
 		fail(unix.EPERM))
-	// One of a pair of datagram sockets could still send to any address.
-	connectedPair := slices.Concat(
-		whenArg(0, allBits, allowIf(1, socketType, unix.EPERM, unix.SOCK_STREAM, unix.SOCK_SEQPACKET), unix.AF_UNIX),
-		fail(unix.EPERM))
 
+	// The first piece to name a call decides it.
 	native := slices.Concat(
 		load(numberOffset),
-		when(askBroker, slices.Collect(maps.Keys(brokeredCalls))...),
-		when(forGaps, slices.Collect(maps.Keys(gapCalls))...),
+		standIns(p.abi, forGaps),
+		when(askBroker, brokeredCalls.numbers()...),
+		when(forGaps, gapCalls.numbers()...),
 		when(allow, harmlessCalls...),
 		when(allow, harmlessLegacyCalls...),
 
@@ -38,8 +35,7 @@ func syscallFilter(p plan) filter {
 		when(allowIf(1, allBits, unix.ENOTTY, harmlessIoctls...), unix.SYS_IOCTL),
 		when(onlySelf, unix.SYS_PRLIMIT64, unix.SYS_SCHED_SETAFFINITY, unix.SYS_SCHED_SETSCHEDULER, unix.SYS_SCHED_SETPARAM),
 		when(ownPriority, unix.SYS_SETPRIORITY),
-		when(connectedPair, unix.SYS_SOCKETPAIR),
-		when(fail(unix.EPERM), unix.SYS_SOCKET, unix.SYS_CONNECT, unix.SYS_BIND),
+		socketFilter(p),
 
 		// Programs that copy files take this answer in their stride.
 		when(fail(unix.EOPNOTSUPP), unix.SYS_SETXATTR, unix.SYS_LSETXATTR, unix.SYS_FSETXATTR,
@@ -53,14 +49,12 @@ func syscallFilter(p plan) filter {
 	return slices.Concat(load(archOffset), isNative, kill, native)
 }
 
-const (
-	socketType     = allBits &^ (unix.SOCK_CLOEXEC | unix.SOCK_NONBLOCK)
-	namespaceFlags = unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWNET | unix.CLONE_NEWPID |
-		unix.CLONE_NEWIPC | unix.CLONE_NEWUTS | unix.CLONE_NEWCGROUP
-)
+const namespaceFlags = unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWNET | unix.CLONE_NEWPID |
+	unix.CLONE_NEWIPC | unix.CLONE_NEWUTS | unix.CLONE_NEWCGROUP
 
 // harmlessIoctls is short because file systems have many ioctls that change a
-// file through a descriptor that is open only for reading.
+// file through a descriptor that is open only for reading. None of these changes
+// a device, which matters before [ioctlABI].
 var harmlessIoctls = []uint32{
 	unix.TCGETS, unix.TCGETS2, unix.TIOCGWINSZ, unix.TIOCGPGRP, unix.TIOCINQ, unix.FS_IOC_GETFLAGS,
 	0x5421, // FIONBIO

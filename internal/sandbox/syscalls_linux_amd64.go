@@ -13,6 +13,8 @@ var harmlessLegacyCalls = []uint32{
 	unix.SYS_ALARM, unix.SYS_PAUSE, unix.SYS_TIME,
 }
 
+var legacyOpenCalls = []uint32{unix.SYS_OPEN}
+
 var brokeredLegacyCalls = handlers{
 	unix.SYS_CHMOD:  func(c *call) error { return c.chmod(c.path(0), c.int(1)) },
 	unix.SYS_CHOWN:  func(c *call) error { return c.chown(c.path(0), c.int(1), c.int(2)) },

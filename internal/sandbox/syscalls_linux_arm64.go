@@ -6,6 +6,6 @@ const nativeArch = unix.AUDIT_ARCH_AARCH64
 
 // This architecture has only the newer form of each call.
 var (
-	harmlessLegacyCalls                 []uint32
-	brokeredLegacyCalls, legacyGapCalls handlers
+	harmlessLegacyCalls, legacyOpenCalls []uint32
+	brokeredLegacyCalls, legacyGapCalls  handlers
 )

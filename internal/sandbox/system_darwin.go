@@ -18,19 +18,22 @@ var systemFolders = []string{
 	"/Library/Apple", "/Library/Developer", "/Library/Frameworks", "/Applications/Xcode.app",
 }
 
+// networkFiles serve name lookup and TLS, from outside the system's folders.
+var networkFiles = []string{"/private/etc/resolv.conf"}
+
 func systemSecrets() []string {
 	return append(privateFiles("/private/etc", "/usr/local/etc", "/opt/homebrew/etc"),
 		"/dev", "/Library/Keychains", "/private/var/db/dslocal", "/private/var/db/SystemKey")
 }
 
-// Main does nothing on macOS, which needs no helper process.
-func Main() {}
+// actAsHelper does nothing on macOS, which needs no helper process.
+func actAsHelper() {}
 
-func supported() error {
+func supported() (abi int, err error) {
 	if _, err := exec.LookPath(sandboxExec); err != nil {
-		return fmt.Errorf("this macOS has no sandbox (%w); use a Linux virtual machine", err)
+		return 0, fmt.Errorf("this macOS has no sandbox (%w); use a Linux virtual machine", err)
 	}
-	return nil
+	return 0, nil
 }
 
 func wrap(cmd *exec.Cmd, p plan) {

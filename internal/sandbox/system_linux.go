@@ -3,15 +3,18 @@
 package sandbox
 
 import (
-	"errors"
 	"fmt"
 
 	landlock "github.com/landlock-lsm/go-landlock/landlock/syscall"
 )
 
-// minABI is the first version of Landlock that keeps signals inside a sandbox.
-// Seccomp cannot stand in for that: it does not know whose a process id is.
-const minABI = 6
+// Versions of Landlock, by what they added.
+const (
+	minABI      = 2 // Linux 5.19; before it, no file could move between folders
+	truncateABI = 3 // Linux 6.2
+	ioctlABI    = 5 // Linux 6.10
+	scopeABI    = 6 // Linux 6.12: signals and abstract sockets
+)
 
 const trialRemedy = "it needs /proc, a writable temporary folder, kernel.yama.ptrace_scope at 0 or 1, " +
 	"and a container, if any, that allows Landlock, seccomp listeners and process_vm_readv"
@@ -29,6 +32,12 @@ var kernelFiles = []string{
 	"/proc/version", "/sys/devices/system/cpu", "/sys/kernel/mm/transparent_hugepage",
 }
 
+// networkFiles serve name lookup and TLS. They are often links that lead out of
+// the system's folders, as to /run/systemd/resolve.
+var networkFiles = []string{
+	"/etc/resolv.conf", "/etc/hosts", "/etc/ssl/certs", "/etc/ssl/cert.pem", "/etc/ssl/ca-bundle.pem",
+}
+
 // sinks are the devices that may be written.
 var sinks = []string{"/dev/null", "/dev/zero", "/dev/full"}
 
@@ -39,16 +48,13 @@ func systemSecrets() []string {
 		"/etc/shadow", "/etc/gshadow", "/etc/ssl/private", "/etc/krb5.keytab")
 }
 
-func supported() error {
-	if !helperReady.Load() {
-		return errors.New("this program cannot act as the sandbox's helper; call sandbox.Main first in main or TestMain")
-	}
-	abi, err := landlock.LandlockGetABIVersion()
+func supported() (abi int, err error) {
+	abi, err = landlock.LandlockGetABIVersion()
 	if err != nil {
-		return fmt.Errorf("the kernel offers no Landlock (%w); use Linux 6.12 or later, with landlock in its lsm= boot parameter", err)
+		return 0, fmt.Errorf("the kernel offers no Landlock (%w); use Linux 5.19 or later, with landlock in its lsm= boot parameter", err)
 	}
 	if abi < minABI {
-		return fmt.Errorf("the kernel has version %d of Landlock and the sandbox needs %d; use Linux 6.12 or later", abi, minABI)
+		return 0, fmt.Errorf("the kernel has version %d of Landlock and the sandbox needs %d; use Linux 5.19 or later", abi, minABI)
 	}
-	return nil
+	return abi, nil
 }

@@ -8,18 +8,17 @@ import (
 	"runtime"
 )
 
-// Main does nothing on a system that has no sandbox.
-func Main() {}
+func actAsHelper() {}
 
-func supported() error {
-	return fmt.Errorf("there is no sandbox for %s/%s; use Linux on amd64 or arm64, or macOS", runtime.GOOS, runtime.GOARCH)
+func supported() (abi int, err error) {
+	return 0, fmt.Errorf("there is no sandbox for %s/%s; use Linux on amd64 or arm64, or macOS", runtime.GOOS, runtime.GOARCH)
 }
 
 // Nothing gets past supported to use these.
 
 const trialRemedy = ""
 
-var systemFolders []string
+var systemFolders, networkFiles []string
 
 func systemSecrets() []string { return nil }
 func wrap(*exec.Cmd, plan)    { panic("unreachable") }
