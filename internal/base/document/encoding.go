@@ -2,7 +2,9 @@ package document
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -150,17 +152,32 @@ func guessEncoding(sample []byte, declared Encoding) Encoding {
 	if declared.known() && !strings.HasPrefix(strings.ToUpper(declared.Name), "UTF-") {
 		return declared
 	}
-	e := Encoding{Name: "Windows-1252", codec: charmap.Windows1252}
-	if !looksWestern(sample) {
-		// With less confidence than this, the detector has only found no fault.
-		if best, err := chardet.NewTextDetector().DetectBest(sample); err == nil && best.Confidence > 10 {
-			if other := named(strings.Replace(best.Charset, "GB-", "GB", 1)); other.known() && !strings.HasPrefix(best.Charset, "UTF") {
-				e = other
-			}
-		}
+	e := detect(sample)
+	if !e.known() {
+		e = Encoding{Name: "Windows-1252", codec: charmap.Windows1252}
 	}
 	e.Assumed = true
 	return e
+}
+
+// detect recognises legacy encodings other than the Western one.
+func detect(sample []byte) Encoding {
+	if looksWestern(sample) {
+		return Encoding{}
+	}
+	results, err := chardet.NewTextDetector().DetectAll(sample)
+	if err != nil {
+		return Encoding{}
+	}
+	// DetectBest breaks ties by chance, and an edit must guess as the read did.
+	best := slices.MinFunc(results, func(a, b chardet.Result) int {
+		return cmp.Or(b.Confidence-a.Confidence, strings.Compare(a.Charset, b.Charset))
+	})
+	// A confidence of 10 means only that the detector has found no fault.
+	if best.Confidence <= 10 || strings.HasPrefix(best.Charset, "UTF") {
+		return Encoding{}
+	}
+	return named(strings.Replace(best.Charset, "GB-", "GB", 1))
 }
 
 // looksWestern reports whether most bytes outside ASCII stand alone, as accents

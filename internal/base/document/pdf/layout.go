@@ -23,6 +23,7 @@ const maxMove = 500
 type box struct {
 	direction                     int
 	left, right, baseline, height float64
+	loose                         bool // drawn after the page, so only its position counts
 }
 
 func (b box) level(other box) bool {
@@ -36,7 +37,7 @@ func (b box) precedes(earlier box) bool {
 	if b.level(earlier) {
 		return b.right <= earlier.left
 	}
-	return b.direction == earlier.direction && b.baseline > earlier.baseline && b.left < earlier.right
+	return b.direction == earlier.direction && b.baseline > earlier.baseline && (b.loose || b.left < earlier.right)
 }
 
 // separator returns what stands between b and the next text on its level.

@@ -41,6 +41,7 @@ type painter struct {
 	state
 	pen, lineStart matrix
 	layout         layout
+	annotating     bool
 }
 
 func (p *painter) run(content []byte, resources dict, depth int) {
@@ -151,6 +152,7 @@ func (p *painter) place(g glyph) {
 	left := m[4]*cos + m[5]*sin
 	p.layout.add(g.text, box{
 		direction: int(math.Round(math.Atan2(sin, cos) * 10)),
+		loose:     p.annotating,
 		left:      left, right: left + g.width*scale,
 		baseline: m[5]*cos - m[4]*sin,
 		height:   max(math.Hypot(m[2], m[3]), g.width*scale), // Type 3 fonts have sizes of their own
@@ -174,7 +176,7 @@ func (p *painter) form(v any, at matrix, resources dict, depth int) {
 
 // annotations draws what was filled into a form or typed onto the page.
 func (p *painter) annotations(on page) {
-	p.state = state{ctm: identity, stretch: 1}
+	p.state, p.annotating = state{ctm: identity, stretch: 1}, true
 	for _, item := range p.f.list(on.dict["Annots"]) {
 		if !p.f.spend(0) {
 			return

@@ -71,7 +71,7 @@ func (f *File) Text(number int) (string, error) {
 			break
 		}
 	}
-	painter := painter{f: f, state: state{ctm: identity, stretch: 1}}
+	painter := painter{f: f, state: state{ctm: identity, stretch: 1}, pen: identity, lineStart: identity}
 	painter.run(content, p.resources, 0)
 	painter.annotations(p)
 	return painter.layout.text(), f.err
