@@ -9,6 +9,7 @@ package document
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -122,7 +123,7 @@ func fromText(text string, err error) (*Document, error) {
 }
 
 // convert reads a whole file and gives it to a converter, within the limits.
-func convert(ctx context.Context, r io.Reader, converter func(context.Context, []byte) (*Document, error)) (doc *Document, err error) {
+func convert(ctx context.Context, r io.Reader, converter func(context.Context, []byte) (*Document, error)) (*Document, error) {
 	data, err := io.ReadAll(io.LimitReader(r, MaxSize+1))
 	if err != nil {
 		return nil, err
@@ -132,17 +133,28 @@ func convert(ctx context.Context, r io.Reader, converter func(context.Context, [
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, timeLimit, errSlow)
 	defer cancel()
-	defer func() {
-		// The decoders of images and HTML are not ours, and the file is a stranger's.
-		if fault := recover(); fault != nil {
-			doc, err = nil, fmt.Errorf("the file is damaged (%v); get a new copy", fault)
-		}
+
+	// The decoders of images and HTML are not ours: they may panic, and they have
+	// passes that no context stops. The caller need not wait for those to end.
+	var (
+		doc  *Document
+		done = make(chan error, 1)
+	)
+	go func() {
+		defer func() {
+			if fault := recover(); fault != nil {
+				done <- fmt.Errorf("the file is damaged (%v); get a new copy", fault)
+			}
+		}()
+		var err error
+		doc, err = converter(ctx, data)
+		done <- err
 	}()
-	doc, err = converter(ctx, data)
-	if ctx.Err() != nil {
-		return nil, context.Cause(ctx)
+	select {
+	case <-ctx.Done():
+	case err = <-done:
 	}
-	if err != nil {
+	if err := cmp.Or(context.Cause(ctx), err); err != nil {
 		return nil, err
 	}
 	return doc, nil

@@ -106,7 +106,7 @@ func looksLikeUTF16(head []byte, high int) bool {
 	ascii, swapped := 0, 0
 	for i := 0; i < len(head); i += 2 {
 		switch hi, lo := head[i+high], head[i+1-high]; {
-		case hi == 0 && lo < ' ' && !strings.Contains("\t\n\f\r\x1B", string(lo)):
+		case hi == 0 && lo < ' ' && strings.IndexByte("\t\n\f\r\x1B", lo) < 0:
 			return false
 		case hi == 0:
 			ascii++

@@ -21,6 +21,7 @@ import (
 const (
 	maxHTML     = 8 << 20
 	maxElements = 1_000_000 // also the cells of all tables, once spans are filled in
+	maxScanned  = 4 << 30   // bytes that conversion goes over again and again
 	maxCopied   = 256 << 20 // bytes that conversion copies: each text once for each element round it
 )
 
@@ -56,7 +57,7 @@ func markdown(ctx context.Context, source []byte, address string) (string, error
 		return "", fmt.Errorf("%w (%w)", ErrComplexHTML, err)
 	}
 	var c cost
-	if c.add(root, 0); c.cells > maxElements || c.copied > maxCopied {
+	if c.add(root, 0); c.cells > maxElements || c.copied > maxCopied || c.scanned > maxScanned {
 		return "", ErrComplexHTML
 	}
 	conv := converter.NewConverter(converter.WithPlugins(base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(),
@@ -106,14 +107,26 @@ func countElements(source []byte) (count int) {
 
 // A cost estimates the work of converting a tree, which cannot be interrupted
 // at every point.
-type cost struct{ cells, copied int }
+type cost struct {
+	cells, copied int
+	scanned       int64
+	brackets      int64 // that are open in the current paragraph
+}
 
 // add returns the number of rows below n and the width of the widest.
 func (c *cost) add(n *html.Node, depth int) (rows, width int) {
 	// In a quotation or a list, every line grows with the depth.
 	c.copied += depth * (len(n.Data) + depth*(1+strings.Count(n.Data, "\n"))/8)
-	across := 0
+	c.addBrackets(n)
+	across, joined := 0, 0
 	for child := range n.ChildNodes() {
+		// Texts that only comments and the like keep apart are joined one by one.
+		if child.Type == html.TextNode {
+			joined += len(child.Data)
+			c.scanned += int64(joined)
+		} else if child.DataAtom == atom.Br || isParagraph(child) {
+			joined = 0
+		}
 		r, w := c.add(child, depth+1)
 		rows, width = rows+r, max(width, w)
 		if child.DataAtom == atom.Td || child.DataAtom == atom.Th {
@@ -131,6 +144,28 @@ func (c *cost) add(n *html.Node, depth int) (rows, width int) {
 		return 0, 0
 	}
 	return rows, width
+}
+
+// addBrackets counts the search for a "]" that each "[" starts.
+func (c *cost) addBrackets(n *html.Node) {
+	if isParagraph(n) {
+		c.brackets = 0
+	}
+	if n.Type != html.TextNode || n.Parent.DataAtom == atom.Script || n.Parent.DataAtom == atom.Style {
+		return
+	}
+	for _, r := range n.Data {
+		switch c.scanned += c.brackets; r {
+		case '[':
+			c.brackets++
+		case ']':
+			c.brackets = 0
+		}
+	}
+}
+
+func isParagraph(n *html.Node) bool {
+	return slices.Contains([]atom.Atom{atom.P, atom.Div, atom.Li, atom.Tr}, n.DataAtom)
 }
 
 func span(cell *html.Node, key string) int {

@@ -65,6 +65,8 @@ func TestHTML(t *testing.T) {
 		"complex#ragged":   "<html><table><tr>" + strings.Repeat("<td>", 20_000) + strings.Repeat("<tr>", 20_000),
 		"complex#reopened": "<html><p>" + unclosed.String() + strings.Repeat("<p>a", 100_000),
 		"complex#quoted":   "<html>" + strings.Repeat("<blockquote>", 400) + strings.Repeat("a<br>", 100_000),
+		"complex#comments": "<html>" + strings.Repeat("a<!---->", 200_000),
+		"complex#brackets": "<html>" + strings.Repeat("[a", 200_000),
 		"complex#long":     "<html>" + strings.Repeat("a", 9<<20),
 	})
 }

@@ -115,15 +115,15 @@ func estimateWidth(family, text string) float64 {
 	switch {
 	case strings.HasPrefix(family, "Courier"):
 		return 0.6
-	case strings.Contains("ijl'|", text):
+	case strings.ContainsAny(text, "ijl'|"):
 		width = 0.23
-	case strings.Contains(" ftI.,:;!/[]", text):
+	case strings.ContainsAny(text, " ftI.,:;!/[]"):
 		width = 0.28
-	case strings.Contains("r-()", text):
+	case strings.ContainsAny(text, "r-()"):
 		width = 0.33
-	case strings.Contains("cksvxyzJ", text):
+	case strings.ContainsAny(text, "cksvxyzJ"):
 		width = 0.5
-	case strings.Contains("mMW%@", text):
+	case strings.ContainsAny(text, "mMW%@"):
 		width = 0.86
 	case text == "w" || text != strings.ToLower(text):
 		width = 0.7
