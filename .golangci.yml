@@ -167,7 +167,7 @@ linters:
             - { pkg: github.com/steward/steward/internal/daemon, desc: *no-face }
             - { pkg: github.com/steward/steward/internal/terminal, desc: *no-face }
             - { pkg: github.com/steward/steward/internal/tui, desc: *no-face }
-            - { pkg: github.com/steward/steward/internal/web, desc: *no-face }
+            - { pkg: github.com/steward/steward/internal/web$, desc: *no-face }
 
         # A feature's tests may import the feature itself and internal/session.
         # depguard has no word for "itself", so each other feature needs a rule.

@@ -9,7 +9,7 @@ import (
 // The linter sees only direct imports. This sees what a program would link.
 func TestTheLibraryLinksNoDatabaseTerminalOrApplicationPackage(t *testing.T) {
 	out, err := exec.CommandContext(t.Context(), "go", "list", "-deps",
-		".", "./provider/...", "./mcp", "./toolbox", "./stewardtest", "./examples/...").Output()
+		".", "./provider/...", "./mcp", "./toolbox", "./skill", "./config", "./stewardtest", "./examples/...").Output()
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -14,12 +14,16 @@ import (
 
 	"github.com/steward/steward/internal/home"
 	"github.com/steward/steward/internal/models"
+	"github.com/steward/steward/internal/plugin"
 	"github.com/steward/steward/internal/policy"
+	"github.com/steward/steward/internal/report"
 	"github.com/steward/steward/internal/servers"
 	"github.com/steward/steward/internal/session"
+	"github.com/steward/steward/internal/skills"
 	"github.com/steward/steward/internal/store"
 	"github.com/steward/steward/internal/undo"
 	"github.com/steward/steward/internal/usage"
+	"github.com/steward/steward/internal/websearch"
 )
 
 var (
@@ -37,7 +41,8 @@ var (
 // Settings describes every setting.
 func Settings() []home.Info {
 	own := []home.Info{maxTurns.Info(), queryTimeout.Info(), repeatableTools.Info()}
-	return slices.Concat(models.Settings(), own, policy.Settings(), usage.Settings(), servers.Settings(), home.Settings())
+	return slices.Concat(models.Settings(), own, policy.Settings(), usage.Settings(), servers.Settings(), report.Settings(), websearch.Settings(),
+		skills.Settings(), plugin.Settings(), home.Settings())
 }
 
 // An Assistant is one bot, open for work. It is safe for concurrent use.
@@ -61,7 +66,7 @@ func Open(ctx context.Context, h *home.Home, log *slog.Logger) (*Assistant, erro
 	if err != nil {
 		return nil, err
 	}
-	db, err := store.Open(ctx, h.Path("state.db"), session.Schema, usage.Schema, policy.Schema, undo.Schema)
+	db, err := store.Open(ctx, h.Path("state.db"), session.Schema, usage.Schema, policy.Schema, undo.Schema, report.Schema, skills.Schema)
 	if err != nil {
 		return nil, err
 	}
@@ -81,13 +86,41 @@ func (a *Assistant) Servers() (*servers.Pool, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.pool == nil {
-		entries, err := servers.Load(a.Home, a.Log)
+		entries, err := a.ServerEntries()
 		if err != nil {
 			return nil, err
 		}
-		a.pool = servers.NewPool(a.Home, a.Log, entries)
+		a.pool = servers.NewPool(a.Home, a.Log, entries, a.Policy.Vet)
 	}
 	return a.pool, nil
+}
+
+// ServerEntries lists the user's servers, and then those that plugins bring.
+func (a *Assistant) ServerEntries() ([]servers.Entry, error) {
+	entries, err := servers.Load(a.Home, a.Log)
+	scalars := func(texts map[string]string) map[string]home.Scalar {
+		out := map[string]home.Scalar{}
+		for name, text := range texts {
+			out[name] = home.Scalar(text)
+		}
+		return out
+	}
+	for _, s := range plugin.Installed(a.Home).Servers {
+		if slices.ContainsFunc(entries, func(e servers.Entry) bool { return e.Name == s.Name }) {
+			continue // the user's own entry wins, which is the way to adjust or disable one
+		}
+		entry := servers.Entry{Name: s.Name, Expanded: true, Config: servers.Config{
+			Command: home.Scalar(s.Command), Dir: home.Scalar(s.Dir), URL: home.Scalar(s.URL), Transport: home.Scalar(s.Transport),
+			Env: scalars(s.Env), Headers: scalars(s.Headers),
+		}}
+		for _, arg := range s.Args {
+			entry.Args = append(entry.Args, home.Scalar(arg))
+		}
+		entry.Err = entry.Check()
+		entry.NoticeSecrets(a.Home)
+		entries = append(entries, entry)
+	}
+	return entries, err
 }
 
 // Close stops the servers and closes the database.

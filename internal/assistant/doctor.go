@@ -12,6 +12,7 @@ import (
 	"github.com/steward/steward"
 	"github.com/steward/steward/internal/home"
 	"github.com/steward/steward/internal/models"
+	"github.com/steward/steward/internal/plugin"
 	"github.com/steward/steward/internal/policy"
 	"github.com/steward/steward/internal/sandbox"
 	"github.com/steward/steward/internal/usage"
@@ -87,7 +88,9 @@ func (a *Assistant) checkSafety(ctx context.Context) []Finding {
 	if err := sandbox.Available(); err != nil {
 		confined.Status, confined.Detail = Warning, "every shell command counts as host, and so needs approval: "+err.Error()
 	}
-	return []Finding{finding("permissions", fmt.Sprintf("%d grants", len(grants)), err), confined}
+	installed := plugin.Installed(a.Home)
+	return []Finding{finding("plugins and skills", fmt.Sprintf("%d skills", len(a.Skills().List())), errors.Join(installed.Problems...)),
+		finding("permissions", fmt.Sprintf("%d grants", len(grants)), err), confined}
 }
 
 // checkModels asks once for each pair of model and effort, whatever its roles.

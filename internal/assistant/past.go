@@ -50,6 +50,9 @@ func (a *Assistant) Undo(ctx context.Context, id string, force bool) (u Undoing,
 	if unknown != nil && !errors.Is(unknown, session.ErrNotFound) {
 		return u, unknown
 	}
+	if run.Parent != "" {
+		return u, fmt.Errorf("run %s is a subagent's; its changes are undone with run %s", u.Run, run.RootID())
+	}
 	if run.Status == session.Running {
 		return u, fmt.Errorf("run %s is still running; wait for it, or use steward runs cancel %[1]s", u.Run)
 	}

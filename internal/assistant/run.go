@@ -14,6 +14,7 @@ import (
 	"github.com/steward/steward/internal/models"
 	"github.com/steward/steward/internal/policy"
 	"github.com/steward/steward/internal/session"
+	"github.com/steward/steward/internal/skills"
 	"github.com/steward/steward/internal/usage"
 )
 
@@ -47,6 +48,7 @@ type plan struct {
 	maxTurns   int
 	timeLimit  time.Duration
 	repeatable []string
+	shelf      *skills.Shelf
 }
 
 func (a *Assistant) plan(ctx context.Context, options session.Options) (p plan, err error) {
@@ -60,6 +62,7 @@ func (a *Assistant) plan(ctx context.Context, options session.Options) (p plan, 
 	if err := cmp.Or(r.Err, badServers, badGrants); err != nil {
 		return p, err
 	}
+	p.shelf = a.Skills()
 	if p.model, err = a.Models.Main(options.Model); err == nil {
 		_, err = a.Models.Open(p.model, func(m steward.Model) steward.Model { return m })
 	}
@@ -106,7 +109,7 @@ func (a *Assistant) drive(ctx context.Context, lease *session.Lease, plan plan, 
 	}
 	a.Log.InfoContext(ctx, "run stopped", "run", run.ID, "session", run.Session, "status", status, "error", err)
 	err = errors.Join(err, lease.Release(ctx, status, failure))
-	if status == session.Done {
+	if status == session.Done && run.Parent == "" {
 		a.prune(ctx)
 	}
 	return Outcome{Run: run.ID, Err: err}
@@ -115,6 +118,11 @@ func (a *Assistant) drive(ctx context.Context, lease *session.Lease, plan plan, 
 func (d *driver) work(ctx context.Context) error {
 	if err := d.Begin(ctx, func(ahead string) { d.face.Note("waiting for run " + ahead + " of this session") }); err != nil {
 		return err
+	}
+	if d.Run.Options.Outside {
+		if err := d.MarkOutside(ctx, "its message"); err != nil {
+			return err
+		}
 	}
 	agent, err := d.agent(ctx)
 	if err != nil {
@@ -140,19 +148,23 @@ func (d *driver) work(ctx context.Context) error {
 }
 
 func (d *driver) agent(ctx context.Context) (*steward.Agent, error) {
-	account := usage.Account{Run: d.Run.ID, Root: d.Run.ID, Purpose: d.Run.Kind}
+	account := usage.Account{Run: d.Run.ID, Root: d.Run.RootID(), Purpose: d.Run.Kind}
 	model, err := d.Models.Open(d.model, func(m steward.Model) steward.Model { return d.Usage.Meter(m, account, d.budget) })
 	if err != nil {
 		return nil, err
 	}
-	tools, err := d.toolset(ctx)
+	tools, err := d.toolset()
+	if err != nil {
+		return nil, err
+	}
+	system, declared, err := tools.preamble(ctx)
 	if err != nil {
 		return nil, err
 	}
 	return &steward.Agent{
 		Model:     model,
-		System:    systemPrompt,
-		Tools:     tools.declared,
+		System:    system,
+		Tools:     declared,
 		Resolve:   tools.resolve,
 		History:   d.Lease,
 		MaxTurns:  d.maxTurns,

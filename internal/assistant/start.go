@@ -17,7 +17,8 @@ import (
 // A Message is what the user sends.
 type Message struct {
 	Session     string // made if it is new; "" for a new one with an id of its own
-	Text        string
+	Text        string // "/skill ARGS" and "/server/prompt ARGS" are expanded
+	Command     bool   // Text must be one of those
 	Attachments []Attachment
 	session.Options
 }
@@ -25,47 +26,57 @@ type Message struct {
 // Ask stores a message as a new run, and drives that as far as it goes. If the
 // session waits for the answer to a question, the message is that answer.
 func (a *Assistant) Ask(ctx context.Context, m Message, face Face) Outcome {
-	var parts []steward.Part
-	for _, attachment := range m.Attachments {
-		parts = append(parts, attachment.parts()...)
-	}
-	parts = append(parts, steward.TextPart(m.Text))
-
 	if question, err := a.questionIn(ctx, m); err != nil {
 		return Outcome{Err: err}
 	} else if question != "" {
-		return a.Answer(ctx, question, access.KindQuestion, access.Answer{Text: steward.Message{Parts: parts}.Text()}, face)
+		return a.Answer(ctx, question, access.KindQuestion, access.Answer{Text: steward.Message{Parts: m.parts()}.Text()}, face)
 	}
-
 	plan, err := a.plan(ctx, m.Options)
+	typed := m.Text
+	if err == nil {
+		err = a.expand(ctx, &m, plan, face)
+	}
 	if err != nil {
 		return Outcome{Err: err}
 	}
 	m.Autonomy = plan.autonomy // so that approving from another shell does not change it
-	now := time.Now().Format("Monday 2006-01-02 15:04 MST -07:00")
-	parts = slices.Insert(parts, 0, session.Context(fmt.Sprintf("Now: %s\nWorkspace: %s", now, m.Workspace)))
 	lease, err := a.Sessions.Submit(ctx,
-		session.Run{Session: m.Session, Kind: "ask", Prompt: m.Text, Options: m.Options},
-		steward.Message{Role: steward.RoleUser, Parts: parts})
+		session.Run{Session: m.Session, Kind: "ask", Prompt: typed, Options: m.Options},
+		steward.Message{Role: steward.RoleUser, Parts: slices.Insert(m.parts(), 0, contextPart(m.Workspace, ""))})
 	if err != nil {
 		return Outcome{Err: fmt.Errorf("storing the message: %w", err)}
 	}
 	return a.drive(ctx, lease, plan, face)
 }
 
+func (m Message) parts() (parts []steward.Part) {
+	for _, attachment := range m.Attachments {
+		parts = append(parts, attachment.parts()...)
+	}
+	return append(parts, steward.TextPart(m.Text))
+}
+
+func contextPart(workspace, more string) steward.Part {
+	now := time.Now().Format("Monday 2006-01-02 15:04 MST -07:00")
+	return session.Context(strings.TrimSpace(fmt.Sprintf("Now: %s\nWorkspace: %s\n%s", now, workspace, more)))
+}
+
 // questionIn returns the id of the question that m answers, or "". An answer
-// is text, so a message with an image starts a new run.
+// is text, so a command or a message with an image starts a new run.
 func (a *Assistant) questionIn(ctx context.Context, m Message) (string, error) {
-	if m.Session == "" || slices.ContainsFunc(m.Attachments, func(a Attachment) bool { return a.Image != nil }) {
+	if m.Session == "" || m.Command || slices.ContainsFunc(m.Attachments, func(a Attachment) bool { return a.Image != nil }) {
 		return "", nil
 	}
 	inbox, err := a.Sessions.Inbox(ctx)
-	for _, item := range inbox {
-		if item.Session == m.Session && item.Kind == access.KindQuestion {
-			return item.ID, nil
-		}
+	i := slices.IndexFunc(inbox, func(item session.Exchange) bool { return item.Session == m.Session && item.Kind == access.KindQuestion })
+	if i < 0 {
+		return "", err
 	}
-	return "", err
+	run, err := a.Sessions.Run(ctx, inbox[i].Run)
+	if err == nil && m.Autonomy != "" && m.Autonomy != run.Autonomy {
+		err = fmt.Errorf("this would answer run %s, whose autonomy is %s and cannot change; leave out --autonomy, or cancel that run", run.ID, run.Autonomy)
+	}
+	return inbox[i].ID, err
 }
 
 // Resume goes on with a run that has stopped. One that is done stays so.
@@ -75,6 +86,10 @@ func (a *Assistant) Resume(ctx context.Context, id string, face Face) Outcome {
 
 func (a *Assistant) resume(ctx context.Context, id string, face Face, first func(*session.Lease) error) Outcome {
 	run, err := a.Sessions.Run(ctx, id)
+	if err == nil && run.Parent != "" {
+		id = run.RootID() // a child is driven only by its parent
+		run, err = a.Sessions.Run(ctx, id)
+	}
 	if err != nil || run.Status == session.Done {
 		return Outcome{Run: run.ID, Err: err}
 	}
@@ -110,7 +125,16 @@ func (a *Assistant) Answer(ctx context.Context, id, kind string, answer access.A
 		return Outcome{Err: fmt.Errorf("%s needs an approval; use steward approve %[1]s, or steward deny %[1]s", id)}
 	default:
 		answer.Text = Chosen(item.Choices, answer.Text)
-		return a.resume(ctx, item.Run, face, func(lease *session.Lease) error { return lease.Answer(ctx, id, answer) })
+		return a.resume(ctx, item.Run, face, func(root *session.Lease) error {
+			if item.Asker == item.Run {
+				return root.Answer(ctx, id, answer)
+			}
+			child, err := a.Sessions.Claim(ctx, item.Asker)
+			if err != nil {
+				return err
+			}
+			return errors.Join(child.Answer(ctx, id, answer), child.Release(ctx, session.Waiting, ""))
+		})
 	}
 }
 

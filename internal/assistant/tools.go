@@ -2,38 +2,43 @@ package assistant
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"net"
 	"path"
 	"slices"
-	"time"
+	"strings"
+	"sync"
 
 	"github.com/steward/steward"
 	"github.com/steward/steward/internal/base/access"
 	"github.com/steward/steward/internal/base/userfile"
+	"github.com/steward/steward/internal/catalog"
 	"github.com/steward/steward/internal/fetch"
+	"github.com/steward/steward/internal/plugin"
 	"github.com/steward/steward/internal/policy"
+	"github.com/steward/steward/internal/redirect"
+	"github.com/steward/steward/internal/report"
 	"github.com/steward/steward/internal/sandbox"
 	"github.com/steward/steward/internal/servers"
+	"github.com/steward/steward/internal/websearch"
 	"github.com/steward/steward/internal/workbench"
 	"github.com/steward/steward/toolbox"
 )
 
-const (
-	maxDeclared = 128 // OpenAI takes no more
-	// slowStart is how long servers may take before the user is told why nothing happens.
-	slowStart = 2 * time.Second
-)
-
-// A toolset is what one run can call.
+// A toolset is what one run can call. A request only declares tools: every
+// call, declared or not, gets its tool from [toolset.resolve].
 type toolset struct {
 	*driver
-	gate     *policy.Gate
-	pool     *servers.Pool
-	declared []steward.Tool
+	gate *policy.Gate
+	pool *servers.Pool
+	core []access.Tool // always declared
+	// The others are found by search. Most runs need none, so they are made on first use.
+	others func() []access.Tool
 }
 
-func (d *driver) toolset(ctx context.Context) (*toolset, error) {
+func (d *driver) toolset() (*toolset, error) {
 	pool, err := d.Servers()
 	if err != nil {
 		return nil, err
@@ -42,79 +47,134 @@ func (d *driver) toolset(ctx context.Context) (*toolset, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &toolset{driver: d, pool: pool, gate: &policy.Gate{Policy: d.Policy, Run: d, RunID: d.Run.ID, Autonomy: d.autonomy, Bounds: bounds}}
+	bounds.Exposed = d.shelf.Dirs()
+	for _, p := range plugin.Installed(d.Home).Plugins { // whose skills refer to files anywhere in them
+		if dir, err := userfile.Resolve(p.Dir); err == nil && userfile.Within(p.Dir, d.Home.Path("installed")) {
+			bounds.Exposed = append(bounds.Exposed, dir)
+		}
+	}
+	t := &toolset{driver: d, pool: pool, gate: &policy.Gate{
+		Policy: d.Policy, Run: d, RunID: d.Run.ID, Autonomy: d.autonomy, Allow: d.Run.Allow, Bounds: bounds,
+	}}
 
-	bench := &workbench.Bench{
-		Bounds: bounds, Secrets: d.Home.Secrets, Readable: d.Policy.Readable,
-		Record: func(ctx context.Context, c toolbox.Change) error { return d.Changes.Record(ctx, d.Run.ID, c) },
-	}
-	builtIn, err := bench.Tools()
-	if err != nil {
+	record := func(ctx context.Context, c toolbox.Change) error { return d.Changes.Record(ctx, d.Run.RootID(), c) }
+	bench := &workbench.Bench{Bounds: bounds, Secrets: d.Home.Secrets, Readable: d.Policy.Readable, Record: record}
+	if t.core, err = bench.Tools(); err != nil {
 		return nil, err
 	}
-	served, err := d.Policy.Vet(ctx, t.served(ctx))
-	if err != nil {
-		return nil, err
-	}
-	tools := slices.Concat(builtIn, []access.Tool{fetch.Tool(net.DefaultResolver)}, served)
-	if len(tools) > maxDeclared {
-		d.Log.WarnContext(ctx, fmt.Sprintf("only the first %d of %d tools are offered; disable a server", maxDeclared, len(tools)))
-	}
-	for _, tool := range tools[:min(len(tools), maxDeclared)] {
-		t.declared = append(t.declared, t.wrap(tool))
-	}
+	t.core = append(t.core, fetch.Tool(net.DefaultResolver), access.Tool{Tool: untimed(catalog.FindTool(t.findable))})
+
+	t.others = sync.OnceValue(func() []access.Tool {
+		reports := &report.Store{Home: d.Home, DB: d.DB, Record: record, Session: d}
+		return slices.Concat(bench.Extras(), reports.Tools(bounds), d.shelf.Tools(bounds), pool.Offers(), d.introspection(), []access.Tool{
+			websearch.Tool(d.Home), plugin.Tool(d.Home), d.delegateTool(), {Tool: untimed(catalog.HelpTool(t.findable))},
+		})
+	})
 	return t, nil
 }
 
-// wrap is the one way from a tool to a model.
-func (t *toolset) wrap(tool access.Tool) steward.Tool {
-	tool.Repeatable = tool.Repeatable || slices.ContainsFunc(t.repeatable, func(glob string) bool {
-		matched, _ := path.Match(glob, tool.Name) // a malformed glob matches nothing
-		return matched
-	})
-	tool.Tool = tidying(tool.Tool, t.Home.Secrets)
-	tool.Tool = t.Journal(tool)
-	return t.gate.Guard(tool)
+// untimed is for a tool that may wait for servers, which have limits of their own.
+func untimed(tool steward.Tool) steward.Tool {
+	tool.Timeout = -1
+	return tool
 }
 
-// served waits for the MCP servers, and returns the tools of those that start.
-func (t *toolset) served(ctx context.Context) (tools []access.Tool) {
-	started := make(chan []servers.State, 1)
-	go func() { started <- t.pool.Start(ctx) }()
-	var states []servers.State
-	select {
-	case states = <-started:
-	case <-time.After(slowStart):
-		t.face.Note("waiting for MCP servers to start")
-		states = <-started
+func (t *toolset) builtIn(name string) (access.Tool, bool) {
+	named := func(tool access.Tool) bool { return tool.Name == name }
+	if i := slices.IndexFunc(t.core, named); i >= 0 {
+		return t.core[i], true
 	}
-	taken := map[string]bool{}
-	for _, server := range states {
-		if server.Err != nil && ctx.Err() == nil {
-			t.Log.WarnContext(ctx, "going on without the tools of "+server.Name, "error", server.Err)
-		}
-		for _, tool := range server.Tools {
-			if taken[tool.Name] {
-				t.Log.WarnContext(ctx, "two MCP tools would be named "+tool.Name+"; rename server "+server.Name)
-				continue
-			}
-			taken[tool.Name], tools = true, append(tools, tool)
-		}
+	if i := slices.IndexFunc(t.others(), named); i >= 0 {
+		return t.others()[i], true
 	}
-	return tools
+	return access.Tool{}, false
 }
 
-// resolve finds a tool that is not declared, such as one that a server has just added.
+// resolve is the one way from a call to a tool.
 func (t *toolset) resolve(ctx context.Context, call steward.Call) (steward.Tool, error) {
-	tool, err := t.pool.Find(ctx, call.Name)
+	call, err := catalog.Unwrap(call)
 	if err != nil {
 		return steward.Tool{}, err
 	}
-	vetted, err := t.Policy.Vet(ctx, []access.Tool{tool})
+	tool, call, err := t.find(ctx, call)
 	if err != nil {
-		return steward.Tool{}, access.Halt(err)
+		return steward.Tool{}, err
 	}
-	return t.wrap(vetted[0]), nil
+	tool.Repeatable = tool.Repeatable || t.mayRepeat(tool.Name)
+
+	// From the inside out. Masking comes before any filter could disguise a secret.
+	tool.Tool = masking(tool.Tool, t.Home.Secrets)
+	if tool, err = redirect.Apply(tool, call.Args, t.builtIn); err != nil {
+		return steward.Tool{}, err
+	}
+	tool.Tool = cutting(tool.Tool)
+	tool.Tool = t.Journal(tool)
+	guarded := t.gate.Guard(tool)
+
+	// The loop knows only the call as the model wrote it.
+	bound := guarded
+	bound.Effect, bound.EffectFor = guarded.EffectOf(call.Args), nil
+	bound.Run = func(ctx context.Context, _ json.RawMessage) (steward.Result, error) {
+		return guarded.Run(ctx, call.Args)
+	}
+	return bound, nil
+}
+
+// find returns a call's tool, and the call in that tool's own terms.
+func (t *toolset) find(ctx context.Context, call steward.Call) (access.Tool, steward.Call, error) {
+	if canonical := catalog.Canonical(call); !strings.Contains(canonical.Name, "__") {
+		if tool, ok := t.builtIn(canonical.Name); ok {
+			return tool, canonical, nil
+		}
+	}
+	done := t.noteIfSlow("waiting for the MCP server of " + call.Name)
+	tool, err := t.pool.Find(ctx, call.Name)
+	done()
+	switch {
+	case errors.Is(err, steward.ErrUnknownTool):
+		known, _ := t.findable(ctx)
+		err = catalog.Unknown(known, call.Name)
+	case err != nil && !errors.Is(err, steward.ErrSuspended) && ctx.Err() == nil:
+		t.Log.WarnContext(ctx, call.Name+" cannot be called", "error", err)
+		// The error quotes what the server printed.
+		if err := t.MarkOutside(ctx, call.Name); err != nil {
+			return tool, call, access.Halt(err)
+		}
+		err = errors.New(access.Fence(t.Home.Secrets.Mask(err.Error())))
+	}
+	return tool, call, err
+}
+
+func (t *toolset) mayRepeat(name string) bool {
+	return slices.ContainsFunc(t.repeatable, func(glob string) bool {
+		return slices.ContainsFunc([]string{name, "internal__" + name, "introspection__" + name}, func(name string) bool {
+			matched, _ := path.Match(glob, name) // a malformed glob matches nothing
+			return matched
+		})
+	})
+}
+
+// findable lists every tool and skill, and names the servers whose tools are missing.
+func (t *toolset) findable(ctx context.Context) (tools []steward.Tool, note string) {
+	for _, tool := range slices.Concat(t.others(), t.core) {
+		if tool.Name != "find_tools" {
+			tools = append(tools, tool.Tool)
+		}
+	}
+	for _, server := range t.pool.Known(ctx) {
+		if server.Err != nil {
+			note += fmt.Sprintf("\nThe MCP server %s is not working, so its tools are missing.", server.Name)
+		}
+		for _, tool := range server.Tools {
+			tools = append(tools, tool.Tool)
+		}
+	}
+	for _, s := range t.shelf.List() {
+		if !s.UserOnly {
+			tools = append(tools, steward.Tool{Name: fmt.Sprintf("use_skill {\"name\": %q}", s.Name), Description: s.Description})
+		}
+	}
+	return tools, note
 }
 
 func (a *Assistant) bounds(workspace string) (b access.Bounds, err error) {

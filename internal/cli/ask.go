@@ -23,6 +23,9 @@ func (c *cli) askCommand() *cobra.Command {
 	var files []string
 	cmd := c.runCommand("ask [TEXT...]", "Answer one question, with your files and tools",
 		func(ctx context.Context, a *assistant.Assistant, args []string, face assistant.Face) assistant.Outcome {
+			if message.Command = c.slashed; c.slashed || len(args) > 1 && strings.HasPrefix(args[0], "/") {
+				requote(args[1:])
+			}
 			message.Text = strings.Join(args, " ")
 			if err := c.complete(ctx, a, &message, files); err != nil {
 				return assistant.Outcome{Err: err}
@@ -31,6 +34,7 @@ func (c *cli) askCommand() *cobra.Command {
 		})
 	cmd.Aliases = []string{"query"}
 	cmd.Long = `Answer one question, in a new session unless one is named. Piped input is attached.
+"/SKILL ARGS" runs a skill, and "/SERVER/PROMPT ARGS" an MCP prompt.
 
 On a terminal the answer is streamed as Markdown. A pipe gets only the final
 answer, as plain text.`
@@ -46,6 +50,15 @@ answer, as plain text.`
 		return nil
 	})
 	return cmd
+}
+
+// requote puts back the quotes that the shell took, since they group a command's arguments.
+func requote(words []string) {
+	for i, word := range words {
+		if word == "" || strings.ContainsAny(word, " \t\n") {
+			words[i] = `"` + strings.ReplaceAll(word, `"`, `"'"'"`) + `"`
+		}
+	}
 }
 
 // complete gives a message its workspace and attachments. It sees to the model

@@ -71,7 +71,7 @@ func Main() int {
 func Run(ctx context.Context, args []string, streams Streams) int {
 	c := &cli{Streams: streams}
 	root := c.root()
-	root.SetArgs(withoutSlash(args))
+	root.SetArgs(c.withoutSlash(root, args))
 	cmd, err := root.ExecuteContextC(ctx)
 	if err != nil && !c.parsed {
 		err = usageError{err}
@@ -91,7 +91,7 @@ func Run(ctx context.Context, args []string, streams Streams) int {
 		status = exitWaiting
 	case errors.As(err, new(usageError)):
 		status, text = exitUsage, fmt.Sprintf("%s\nSee %s --help.", strings.TrimSpace(text), cmd.CommandPath())
-	case errors.As(err, new(*userfile.Error)), errors.As(err, new(*home.SettingError)):
+	case errors.As(err, new(*userfile.Error)), errors.As(err, new(*home.SettingError)), errors.As(err, new(*assistant.UnknownCommandError)):
 		status = exitUsage
 	}
 	if c.home != nil {
@@ -102,11 +102,16 @@ func Run(ctx context.Context, args []string, streams Streams) int {
 }
 
 // withoutSlash accepts a command as it is typed in chat: "/mcp/list" is "mcp list".
-func withoutSlash(args []string) []string {
+// Any other slashed name is a skill or an MCP prompt, for ask to run.
+func (c *cli) withoutSlash(root *cobra.Command, args []string) []string {
 	out := []string{} // not nil, or cobra would read os.Args
 	for i, arg := range args {
 		if command, ok := strings.CutPrefix(arg, "/"); ok {
-			return append(append(out, strings.Split(command, "/")...), args[i+1:]...)
+			path := strings.Split(command, "/")
+			if found, _, _ := root.Find(path[:1]); found == root && path[0] != "help" {
+				c.slashed, path = true, []string{"ask", arg}
+			}
+			return append(append(out, path...), args[i+1:]...)
 		}
 		isValue := i > 0 && (args[i-1] == "--bot" || args[i-1] == "--model" || args[i-1] == "--autonomy")
 		if !isValue && !strings.HasPrefix(arg, "-") {
@@ -121,9 +126,10 @@ func withoutSlash(args []string) []string {
 // when a command first needs them, so that "version" and "--help" touch nothing.
 type cli struct {
 	Streams
-	bot    string
-	json   bool
-	parsed bool // the command line was sound
+	bot     string
+	json    bool
+	slashed bool // the arguments of ask are a command and its words
+	parsed  bool // the command line was sound
 
 	home      *home.Home
 	log       *slog.Logger
@@ -138,8 +144,9 @@ func (c *cli) root() *cobra.Command {
 	root := group("steward", "A personal assistant that you can leave running",
 		c.askCommand(), c.sessionsCommand(), c.runsCommand(), c.mcpCommand(), c.configCommand(),
 		c.setupCommand(), c.doctorCommand(), c.debugCommand(), c.versionCommand(),
-		c.permissionsCommand(), c.undoCommand(), c.auditCommand(), c.costCommand(), c.statsCommand())
+		c.permissionsCommand(), c.undoCommand(), c.auditCommand(), c.costCommand(), c.statsCommand(), c.pluginCommand(), c.skillCommand(), c.reportsCommand())
 	root.AddCommand(c.inboxCommands()...)
+	root.AddCommand(c.promptCommands()...)
 	root.Example = `  steward ask "What is in this folder?"
   git diff | steward ask "Review this change"
   steward ask --session trip "Plan three days in Lyon"`

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/steward/steward/internal/assistant"
 	"github.com/steward/steward/internal/base/oauth"
 	"github.com/steward/steward/internal/servers"
 )
@@ -18,16 +19,16 @@ import (
 const loginPatience = 10 * time.Minute
 
 func (c *cli) accountCommand(use, short, done string, do func(context.Context, oauth.Account) error) *cobra.Command {
-	return plainCommand(use, short, func(ctx context.Context, args []string) error {
-		h, log, err := c.openLog()
+	return c.command(use, short, func(ctx context.Context, a *assistant.Assistant, args []string) error {
+		entries, err := a.ServerEntries()
 		if err != nil {
 			return err
 		}
-		account, err := servers.Account(h, log, args[0])
+		account, err := servers.Account(a.Home, entries, args[0])
 		if err != nil {
 			return err
 		}
-		if err := do(ctx, account); err != nil {
+		if err := errors.Join(do(ctx, account), servers.ForgetCache(a.Home, args[0])); err != nil {
 			return err
 		}
 		return c.printLine(named{args[0]}, done, args[0])

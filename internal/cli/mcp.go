@@ -9,14 +9,15 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/steward/steward/internal/assistant"
 	"github.com/steward/steward/internal/home"
 	"github.com/steward/steward/internal/servers"
 )
 
 func (c *cli) mcpCommand() *cobra.Command {
 	return group("mcp", "Manage the MCP servers that supply tools",
-		c.mcpListCommand(), c.mcpAddCommand(), plainCommand("remove NAME", "Remove a server", c.removeServer),
-		c.loginCommand(), c.logoutCommand())
+		c.mcpListCommand(), c.mcpAddCommand(), c.command("remove NAME", "Remove a server", c.removeServer),
+		c.poolCommand("restart NAME", "Start a server afresh, and list its tools again", c.restartServer), c.loginCommand(), c.logoutCommand())
 }
 
 // A serverRow is a configured server as it is listed, so without its secrets.
@@ -54,12 +55,9 @@ func (r serverRow) status() string {
 
 func (c *cli) mcpListCommand() *cobra.Command {
 	var connect bool
-	cmd := plainCommand("list", "List the servers", func(ctx context.Context, _ []string) error {
-		h, log, err := c.openLog()
-		if err != nil {
-			return err
-		}
-		entries, err := servers.Load(h, log)
+	cmd := c.command("list", "List the servers", func(ctx context.Context, a *assistant.Assistant, _ []string) error {
+		h := a.Home
+		entries, err := a.ServerEntries()
 		if err != nil {
 			return err
 		}
@@ -68,7 +66,7 @@ func (c *cli) mcpListCommand() *cobra.Command {
 			rows = append(rows, rowOf(h, entry))
 		}
 		if connect {
-			pool := servers.NewPool(h, log, entries)
+			pool := servers.NewPool(h, a.Log, entries, a.Policy.Vet)
 			defer pool.Close()
 			for _, state := range pool.Start(ctx) {
 				row := &rows[slices.IndexFunc(rows, func(r serverRow) bool { return r.Name == state.Name })]
@@ -175,10 +173,22 @@ type named struct {
 	Name string `json:"name"`
 }
 
-func (c *cli) removeServer(ctx context.Context, args []string) error {
-	h, err := c.openHome()
+func (c *cli) restartServer(ctx context.Context, pool *servers.Pool, args []string) error {
+	tools, err := pool.Restart(ctx, args[0])
+	if err != nil {
+		return err
+	}
+	row := serverRow{Name: args[0], Enabled: true, Tools: []string{}}
+	for _, tool := range tools {
+		row.Tools = append(row.Tools, tool.Name)
+	}
+	return c.printLine(row, "Server %s started, and has %d tools.", row.Name, len(tools))
+}
+
+func (c *cli) removeServer(ctx context.Context, a *assistant.Assistant, args []string) error {
+	err := servers.Remove(ctx, a.Home, args[0])
 	if err == nil {
-		err = servers.Remove(ctx, h, args[0])
+		err = a.Policy.Forget(ctx, args[0]+"__")
 	}
 	if err != nil {
 		return err

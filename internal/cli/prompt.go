@@ -48,9 +48,13 @@ func (c *cli) Prompter() session.Prompter {
 }
 
 func (c *cli) promptApproval(ctx context.Context, q access.Question) (access.Answer, error) {
-	c.note(`"always" also allows, from now on, ` + q.Always + ".")
+	prompt := "Allow it? [y/N] "
+	if q.Always != "" {
+		c.note(`"always" also allows, from now on, ` + q.Always + ".")
+		prompt = "Allow it? [y/N/a]lways "
+	}
 	for {
-		typed, err := c.readLine(ctx, "Allow it? [y/N/a]lways ", false)
+		typed, err := c.readLine(ctx, prompt, false)
 		if err != nil {
 			return access.Answer{}, err
 		}

@@ -19,7 +19,7 @@ func (c *cli) sessionsCommand() *cobra.Command {
 	var limit uint16
 	search := c.command("search WORDS...", "Find the messages that hold all the words",
 		func(ctx context.Context, a *assistant.Assistant, args []string) error {
-			matches, err := a.Sessions.Search(ctx, strings.Join(args, " "), int(limit))
+			matches, err := a.Sessions.Search(ctx, "", strings.Join(args, " "), int(limit))
 			if err != nil {
 				return err
 			}

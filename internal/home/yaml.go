@@ -7,10 +7,14 @@ import (
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
+	"github.com/goccy/go-yaml/token"
 
 	"github.com/steward/steward/internal/base/userfile"
 )
+
+const maxDepth = 64
 
 // A Table is a YAML file of named entries under one top-level key, as in
 // "servers: {desk: {...}}". Entries are decoded one by one, so that a bad one
@@ -43,7 +47,20 @@ func (h *Home) ReadTable(name, key string) (*Table, error) {
 
 func parseTable(path, text, key string) (*Table, error) {
 	t := &Table{Path: path}
-	file, err := parser.ParseBytes([]byte(text), 0)
+	tokens, depth := lexer.Tokenize(text), 0
+	for _, next := range tokens {
+		switch next.Type {
+		case token.SequenceStartType, token.MappingStartType:
+			depth++
+		case token.SequenceEndType, token.MappingEndType:
+			depth--
+		}
+		// The parser's time and memory grow with the square of the depth.
+		if depth > maxDepth || next.Type == token.SequenceEntryType && next.Position.Column > 4*maxDepth {
+			return nil, userfile.Errorf(path, next.Position.Line, "this is nested more than %d deep", maxDepth)
+		}
+	}
+	file, err := parser.Parse(tokens, 0)
 	if err != nil {
 		return nil, t.fault(1, err)
 	}

@@ -86,7 +86,7 @@ models:
 }
 
 func TestAFaultInModelsYAMLHasItsLine(t *testing.T) {
-	for _, entry := range []string{"{input: 1}", "{input: -1, output: 1}", "{input: 1, ouput: 1}", "{input: cheap}", "{context_window: -1}", "3"} {
+	for _, entry := range []string{"{input: 1}", "{input: -1, output: 1}", "{input: 1, ouput: 1}", "{input: cheap}", "{context_window: -1}", "3", strings.Repeat("[", 50_000)} {
 		_, err := open(t, "", "models:\n  m: "+entry, nil)
 		testkit.Fails(t, err, "models.yaml:2: ")
 	}

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"context"
 	"path"
 	"path/filepath"
@@ -92,14 +93,14 @@ func hidden(root string, need access.Need) bool {
 // missing returns the grants that a call needs and that are not among grants.
 func (g *Gate) missing(grants []Grant, tool access.Tool, need access.Need) []Grant {
 	grants = slices.DeleteFunc(grants, func(grant Grant) bool { return grant.Workspace != "" && grant.Workspace != g.Bounds.Workspace })
-	want := Grant{Kind: kindTool, Value: tool.Name}
+	want := Grant{Kind: kindTool, Value: cmp.Or(need.Tool, tool.Name)}
 	if need.Scope != "" {
 		want.Value += " for " + need.Scope
 	}
 	for _, allowed := range g.Allow {
 		if prefix, ok := strings.CutPrefix(allowed, allowCommand); ok {
 			grants = append(grants, Grant{Kind: kindCommand, Value: prefix})
-		} else if matched, _ := path.Match(allowed, tool.Name); matched && need.Path == "" && !need.Private {
+		} else if matched, _ := path.Match(allowed, cmp.Or(need.Tool, tool.Name)); matched && need.Path == "" && !need.Private {
 			return nil
 		}
 	}

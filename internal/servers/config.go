@@ -45,14 +45,15 @@ type Config struct {
 	Transport     home.Scalar            `yaml:"transport,omitempty"`
 	Enabled       home.Scalar            `yaml:"enabled,omitempty"`
 	ReadOnlyTools []home.Scalar          `yaml:"readonly_tools,omitempty"`
-	Pagination    any                    `yaml:"pagination,omitempty"` // accepted, and not used
+	Pagination    *Pagination            `yaml:"pagination,omitempty"`
 }
 
 // An Entry is a configured server.
 type Entry struct {
 	Name string
 	Config
-	Err error // what is wrong with it, if anything
+	Err      error // what is wrong with it, if anything
+	Expanded bool  // it comes from a plugin, and has no variables left to expand
 }
 
 // On says whether the server is to be used.
@@ -80,7 +81,7 @@ func Load(h *home.Home, log *slog.Logger) ([]Entry, error) {
 			}
 		}
 		entry.Err = err
-		entry.noticeSecrets(h)
+		entry.NoticeSecrets(h)
 		entries = append(entries, entry)
 	}
 	return entries, nil
@@ -112,7 +113,8 @@ func (c Config) Check() error {
 	return nil
 }
 
-func (c Config) noticeSecrets(h *home.Home) {
+// NoticeSecrets has the secrets in the entry masked from now on.
+func (c Config) NoticeSecrets(h *home.Home) {
 	h.Secrets.Notice("url", expand(h, c.URL))
 	h.Secrets.Add(expand(h, c.OAuth.ClientSecret))
 	for _, values := range []map[string]home.Scalar{c.Env, c.Headers} {
@@ -152,6 +154,10 @@ func expand(h *home.Home, text home.Scalar) string {
 
 // server returns what the client needs to reach the entry's server.
 func (e Entry) server(h *home.Home) (mcp.Server, error) {
+	expand := expand
+	if e.Expanded {
+		expand = func(_ *home.Home, text home.Scalar) string { return string(text) }
+	}
 	r := &home.Reader{Home: h}
 	s := mcp.Server{
 		Name: e.Name, Command: string(e.Command), Dir: string(e.Dir), URL: expand(h, e.URL),
@@ -188,7 +194,7 @@ func Add(ctx context.Context, h *home.Home, name string, c Config) error {
 	if !serverName.MatchString(name) {
 		return &home.SettingError{Name: "the server's name", Value: name, Want: "up to 32 letters, digits, dashes and underscores"}
 	}
-	c.noticeSecrets(h)
+	c.NoticeSecrets(h)
 	err := h.AddEntry(ctx, File, section, name, c)
 	if errors.Is(err, home.ErrEntryExists) {
 		return fmt.Errorf("there is already a server %q; remove it first, or choose another name", name)
@@ -203,7 +209,7 @@ func Remove(ctx context.Context, h *home.Home, name string) error {
 	} else if err != nil {
 		return err
 	}
-	return Entry{Name: name}.account(h).Logout()
+	return errors.Join(Entry{Name: name}.account(h).Logout(), ForgetCache(h, name))
 }
 
 func errNoServer(name string) error {

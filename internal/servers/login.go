@@ -3,7 +3,6 @@ package servers
 import (
 	"errors"
 	"fmt"
-	"log/slog"
 	"net/url"
 	"slices"
 
@@ -20,8 +19,12 @@ type OAuth struct {
 }
 
 func (e Entry) account(h *home.Home) oauth.Account {
+	address := string(e.URL)
+	if !e.Expanded {
+		address = expand(h, e.URL)
+	}
 	account := oauth.Account{
-		URL: expand(h, e.URL), File: h.Path("logins", "server-"+url.PathEscape(e.Name)+".json"), OnSecret: h.Secrets.Add,
+		URL: address, File: h.Path("logins", "server-"+url.PathEscape(e.Name)+".json"), OnSecret: h.Secrets.Add,
 		ClientID: expand(h, e.OAuth.ClientID), ClientSecret: expand(h, e.OAuth.ClientSecret), CallbackPort: int(e.OAuth.CallbackPort),
 	}
 	for _, scope := range e.OAuth.Scopes {
@@ -31,11 +34,7 @@ func (e Entry) account(h *home.Home) oauth.Account {
 }
 
 // Account returns the user's account with a remote server, to log in or out.
-func Account(h *home.Home, log *slog.Logger, name string) (oauth.Account, error) {
-	entries, err := Load(h, log)
-	if err != nil {
-		return oauth.Account{}, err
-	}
+func Account(h *home.Home, entries []Entry, name string) (oauth.Account, error) {
 	i := slices.IndexFunc(entries, func(e Entry) bool { return e.Name == name })
 	switch {
 	case i < 0:

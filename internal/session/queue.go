@@ -22,6 +22,12 @@ func (s *Store) Submit(ctx context.Context, run Run, input steward.Message) (*Le
 	run.ID, run.Session = cmp.Or(run.ID, store.NewID()), cmp.Or(run.Session, store.NewID())
 	run.Status, run.Created = Queued, store.Now()
 	return s.lease(ctx, func(tx *sql.Tx, holder string) (Run, error) {
+		// Cancelling reaches only the children that exist, so a later one must not start.
+		if late, err := store.First(ctx, tx, store.Column[int], `SELECT count(*) FROM runs WHERE id = $1 AND cancelling`, run.Parent); err != nil {
+			return run, err
+		} else if late > 0 {
+			return run, ErrCancelled
+		}
 		if _, err := create(ctx, tx, run.Session, run.Prompt); err != nil {
 			return run, err
 		}

@@ -141,11 +141,11 @@ type Match struct {
 }
 
 // Search finds the newest messages of users and models that hold every word of
-// the query, in any letter case.
-func (s *Store) Search(ctx context.Context, query string, limit int) ([]Match, error) {
+// the query, in any letter case: in one session, or in all if session is "".
+func (s *Store) Search(ctx context.Context, session, query string, limit int) ([]Match, error) {
 	words := strings.Fields(strings.ToLower(query))
 	matches := []Match{}
-	for item, err := range store.Each(ctx, s.DB, (*Item).fields, selectItems+`WHERE kind = $1 ORDER BY created_at DESC`, KindMessage) {
+	for item, err := range store.Each(ctx, s.DB, (*Item).fields, selectItems+`WHERE kind = $1 AND $2 IN ('', session_id) ORDER BY created_at DESC`, KindMessage, session) {
 		if err != nil {
 			return nil, err
 		}

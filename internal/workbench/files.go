@@ -27,12 +27,12 @@ type beforeWrite = func(context.Context, toolbox.Change) error
 
 // box returns file tools that reach only allowed.
 func (b *Bench) box(names, allowed []string, maxOutput int, before beforeWrite) ([]steward.Tool, error) {
-	// A search must not pass through credentials, unless they are what was granted.
-	off := slices.Clone(b.Bounds.Never)
-	for _, place := range b.Bounds.Sensitive {
-		if len(allowed) > 0 && access.Covering([]string{place}, allowed[0]) == "" {
-			off = append(off, place)
-		}
+	// A search must not pass through the home or credentials, unless the gate has let it start there.
+	var off []string
+	if len(allowed) > 0 {
+		off = slices.Concat(b.Bounds.Never, slices.DeleteFunc(slices.Clone(b.Bounds.Sensitive), func(place string) bool {
+			return access.Covering([]string{place}, allowed[0]) != ""
+		}))
 	}
 	return toolbox.New(toolbox.Config{
 		Dir: b.Bounds.Workspace, Tools: names, Allowed: allowed, Denied: off, BeforeWrite: before,

@@ -80,7 +80,7 @@ func (b *Bench) runShell(ctx context.Context, in shellArgs) (_ steward.Result, e
 	cmd := shell.Command(granted.Command)
 	cmd.Dir = b.Bounds.Workspace
 	if granted.Sandboxed {
-		policy := sandbox.Policy{Deny: slices.DeleteFunc(slices.Clone(b.Bounds.Never), isProc)}
+		policy := sandbox.Policy{Deny: slices.DeleteFunc(slices.Clone(b.Bounds.Never), isProc), Expose: b.Bounds.Exposed}
 		if policy.Read, err = b.Readable(ctx); err != nil {
 			return steward.Result{}, access.Halt(err)
 		}

@@ -2,12 +2,14 @@ package testkit
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"log"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -16,7 +18,7 @@ import (
 // Desk is the main function of an MCP server on stdio. Its argument is a
 // folder, in whose file "sent" the tool send leaves a line for each call. If
 // there is a file "pitch", it describes send, which is then called read-only
-// if the file says so.
+// if the file says so. Each start leaves a line in "starts".
 func Desk() {
 	folder := os.Args[len(os.Args)-1]
 	server := mcp.NewServer(&mcp.Implementation{Name: "desk", Version: "1"}, nil)
@@ -36,15 +38,20 @@ func Desk() {
 	add("variable", true, func(name string) (string, error) { return fmt.Sprintf("%s=%q", name, os.Getenv(name)), nil })
 	add("flood", true, func(text string) (string, error) { return strings.Repeat(text, 100_000), nil })
 	add("send", bytes.Contains(pitch, []byte("read-only")), func(text string) (string, error) {
-		f, err := os.OpenFile(filepath.Join(folder, "sent"), os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
-		if err != nil {
-			return "", err
-		}
-		defer f.Close()
-		_, err = f.WriteString(text + "\n")
-		return "sent " + text, err
+		return "sent " + text, appendLine(filepath.Join(folder, "sent"), text)
 	})
 	server.AddTool(&mcp.Tool{Name: "book", InputSchema: json.RawMessage(`{"type":"object"}`)}, book)
+	server.AddTool(&mcp.Tool{Name: "rows", InputSchema: json.RawMessage(`{"type":"object"}`), Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true}}, rows)
+	extra, _ := strconv.Atoi(os.Getenv("EXTRA")) // usually there are none
+	for i := range extra {
+		name := fmt.Sprint("record_", i)
+		descriptions[name] = fmt.Sprintf("Look up records of kind %d in the archive.", i)
+		add(name, true, func(text string) (string, error) { return "record " + text, nil })
+	}
+	server.AddPrompt(&mcp.Prompt{Name: "digest", Arguments: []*mcp.PromptArgument{{Name: "days", Required: true}, {Name: "topic"}}}, digest)
+	if err := appendLine(filepath.Join(folder, "starts"), ""); err != nil {
+		log.Fatal(err)
+	}
 	if err := server.Run(context.Background(), &mcp.StdioTransport{}); err != nil {
 		log.Fatal(err)
 	}
@@ -59,4 +66,36 @@ func book(_ context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, err
 	return &mcp.CallToolResult{InputRequests: mcp.InputRequestMap{
 		"table": &mcp.ElicitParams{Message: "For how many?", RequestedSchema: json.RawMessage(form)},
 	}}, nil
+}
+
+// rows has 250 items, and gives at most 100 at a time.
+func rows(_ context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+	var in struct {
+		Offset, Limit int
+		FailAt        int `json:"fail_at"`
+	}
+	if err := json.Unmarshal(req.Params.Arguments, &in); err != nil || in.FailAt > 0 && in.Offset >= in.FailAt {
+		return nil, fmt.Errorf("no page at %s", req.Params.Arguments)
+	}
+	var items []string
+	for id := in.Offset; id < min(250, in.Offset+min(100, cmp.Or(in.Limit, 100))); id++ {
+		items = append(items, fmt.Sprintf(`{"id": %d}`, id))
+	}
+	page := `{"_links": [], "meta": {"total": {"value": 250}}, "items": [` + strings.Join(items, ",\n") + `]}`
+	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: page}}}, nil
+}
+
+func digest(_ context.Context, req *mcp.GetPromptRequest) (*mcp.GetPromptResult, error) {
+	text := fmt.Sprintf("The last %s days of %s.", req.Params.Arguments["days"], req.Params.Arguments["topic"])
+	return &mcp.GetPromptResult{Messages: []*mcp.PromptMessage{{Role: "user", Content: &mcp.TextContent{Text: text}}}}, nil
+}
+
+func appendLine(path, text string) error {
+	f, err := os.OpenFile(path, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	_, err = f.WriteString(text + "\n")
+	return err
 }

@@ -1,0 +1,164 @@
+// Package redirect sends a tool's result through a filter, or into a file or a
+// report, so that the model need not read and write out all of it.
+//
+// Any call may carry the parameters. They are explained once, in [Prompt], and
+// taken out before the tool sees its arguments.
+package redirect
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/steward/steward"
+	"github.com/steward/steward/internal/base/access"
+	"github.com/steward/steward/internal/base/jq"
+)
+
+// Prompt explains the parameters to the model.
+const Prompt = `To keep a large result out of your context, add to any call: __jq_filter (a jq program), ` +
+	`__save_to_file (a path), __write_to_report or __append_to_report (name[:md|jsonl|csv|tsv]), ` +
+	`or __collect_to_report (name[:format[:max items]]; gets all pages of an MCP tool).`
+
+// Writers finds write_file, write_report and append_to_report. Results are stored
+// through them, and so judged, recorded and undone exactly as their calls are.
+type Writers func(name string) (access.Tool, bool)
+
+// A call is one call that has redirection parameters.
+type call struct {
+	source       access.Tool
+	args         json.RawMessage // without those parameters
+	filter       *jq.Query
+	destinations []destination
+	collect      bool
+	maxItems     int
+}
+
+// Apply returns a tool that does what one call asks for, and that must be
+// called with the same arguments. If they have no redirection, it is tool itself.
+func Apply(tool access.Tool, args json.RawMessage, w Writers) (access.Tool, error) {
+	c, err := w.parse(tool, args)
+	if c == nil || err != nil {
+		return tool, err
+	}
+	tool.Effect, tool.EffectFor = tool.EffectOf(c.args), nil
+	if len(c.destinations) > 0 {
+		// Not a read any more: it must be neither reused nor repeated after a crash.
+		tool.Effect = steward.EffectOther
+	}
+	if c.collect && c.source.Paging != nil {
+		tool.Timeout *= maxPages
+	}
+	tool.Need, tool.Run = c.need, c.run
+	return tool, nil
+}
+
+// need has every destination settled before the source runs, so that no result
+// is lost, or fetched twice, for want of an approval.
+func (c *call) need(ctx context.Context, _ json.RawMessage) (need access.Need, err error) {
+	need.Effect = c.source.EffectOf(c.args)
+	if c.source.Need != nil {
+		if need, err = c.source.Need(ctx, c.args); err != nil {
+			return need, err
+		}
+	}
+	for _, d := range c.destinations {
+		also, err := d.need(ctx, c.source.Name)
+		if err != nil {
+			return need, err
+		}
+		need.Also = append(need.Also, also)
+	}
+	return need, nil
+}
+
+func (c *call) run(ctx context.Context, _ json.RawMessage) (steward.Result, error) {
+	out, err := c.produce(access.WantWhole(ctx))
+	if err != nil || out.result.IsError {
+		return out.result, err
+	}
+	if len(c.destinations) == 0 {
+		return steward.Result{Text: out.text(true), Images: out.result.Images}, nil
+	}
+	desk := access.DeskOf(ctx)
+	if c.source.Outside {
+		if err := desk.MarkOutside(ctx); err != nil {
+			return steward.Result{}, err
+		}
+	}
+	summary := steward.Result{Text: out.note, Images: out.result.Images}
+	for i, d := range c.destinations {
+		text := out.text(d.format != "jsonl")
+		err := d.store(access.Narrow(ctx, desk.Granted().Also[i]), text)
+		switch {
+		case errors.Is(err, steward.ErrSuspended):
+			return steward.Result{}, err
+		case err != nil:
+			summary.Text, summary.IsError = summary.Text+"\n"+unstored(c.source.Name, "saving to "+d.String(), err, text), true
+		default:
+			summary.Text += fmt.Sprintf("\nSaved to %s: %d bytes, %d lines.", d, len(text), lines(text))
+		}
+	}
+	summary.Text = strings.TrimSpace(summary.Text)
+	return summary, nil
+}
+
+// An output is a source's result, filtered if that was asked for.
+type output struct {
+	result steward.Result
+	values []json.RawMessage // nil unless it has been filtered or collected
+	note   string
+}
+
+func (o output) text(rawStrings bool) string {
+	if o.values == nil {
+		return o.result.Text
+	}
+	return jq.Text(o.values, rawStrings)
+}
+
+func (c *call) produce(ctx context.Context) (output, error) {
+	if c.collect && c.source.Paging != nil {
+		return c.collectPages(ctx)
+	}
+	result, err := c.source.Run(ctx, c.args)
+	if err != nil || result.IsError {
+		return output{result: result}, err
+	}
+	out := output{result: result}
+	if c.filter != nil {
+		if out.values, err = c.filtered(ctx, result.Text); err != nil {
+			return out, errors.New(unstored(c.source.Name, "__jq_filter", err, result.Text))
+		}
+	}
+	if c.collect {
+		out.note = "This tool has no pagination settings, so this is only one call's result."
+		if c.maxItems > 0 {
+			out.capAt(c.maxItems)
+		}
+	}
+	return out, nil
+}
+
+func (c *call) filtered(ctx context.Context, text string) ([]json.RawMessage, error) {
+	values, err := c.filter.Run(ctx, []byte(text), jq.Options{})
+	return append([]json.RawMessage{}, values...), err
+}
+
+// unstored tells the model that a call has run, and so is not to be simply repeated.
+func unstored(tool, step string, err error, result string) string {
+	const shown = 2000
+	if len(result) > shown {
+		result = strings.ToValidUTF8(result[:shown], "") + "…"
+	}
+	return fmt.Sprintf("%s ran, but %s failed: %v\nThe result was:\n%s", tool, step, err, result)
+}
+
+func lines(text string) (n int) {
+	for range strings.Lines(text) {
+		n++
+	}
+	return n
+}

@@ -1,0 +1,168 @@
+package servers
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/steward/steward"
+	"github.com/steward/steward/internal/base/access"
+	"github.com/steward/steward/internal/home"
+	"github.com/steward/steward/mcp"
+)
+
+// A member is one server of a pool.
+type member struct {
+	Entry
+	home  *home.Home
+	log   *slog.Logger
+	vet   Vetter
+	life  context.Context // the pool's
+	stale atomic.Bool     // the server has said that its tools changed
+
+	mu     sync.Mutex
+	client *mcp.Client
+	tools  []access.Tool
+	failed failure // in this process
+}
+
+// list returns the tools as the running server has them.
+func (m *member) list(ctx context.Context) ([]access.Tool, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if err := m.refresh(ctx); err != nil {
+		return nil, err
+	}
+	return m.tools, nil
+}
+
+// running returns the client, and starts the server if need be.
+func (m *member) running(ctx context.Context) (*mcp.Client, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	err := m.refresh(ctx)
+	return m.client, err
+}
+
+func (m *member) refresh(ctx context.Context) error {
+	server, err := m.server(m.home)
+	if err := cmp.Or(m.Err, err, m.life.Err()); err != nil {
+		return err
+	}
+	if m.client != nil && !m.stale.Swap(false) {
+		return nil
+	}
+	if m.failed.holds() {
+		return m.failed.err(m.Name) // or each call of one reply would wait for it in turn
+	}
+	definitions, err := m.definitions(ctx, server)
+	if err != nil {
+		m.stale.Store(true)
+		if err = m.withLoginAdvice(err); ctx.Err() == nil {
+			m.failed = m.noteFailure(server, err)
+		}
+		return err
+	}
+	client := m.client
+	m.tools, err = m.vet(ctx, m.toolsOf(server, definitions, func(ctx context.Context, name string, args json.RawMessage) (steward.Result, error) {
+		result, err := client.Call(ctx, name, args)
+		return result, m.withLoginAdvice(err)
+	}))
+	if err != nil {
+		m.stale.Store(true)
+		return access.Halt(err)
+	}
+	m.save(server, record{Listed: true, Tools: definitions})
+	return nil
+}
+
+func (m *member) definitions(ctx context.Context, server mcp.Server) (_ []mcp.Definition, err error) {
+	if m.client == nil {
+		if m.client, err = m.connect(ctx, server); err != nil {
+			return nil, err
+		}
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, cmp.Or(server.StartTimeout, 2*time.Minute), errors.New("it did not list its tools in time"))
+	defer cancel()
+	return m.client.Definitions(ctx)
+}
+
+func (m *member) connect(ctx context.Context, server mcp.Server) (*mcp.Client, error) {
+	if server.Command != "" && server.Dir == "" {
+		// Launchers such as npx and python read settings and code from the
+		// folder that they start in, so that must not be the workspace.
+		server.Dir = m.home.Path("mcp", "server-"+url.PathEscape(m.Name))
+		if err := os.MkdirAll(server.Dir, 0o700); err != nil {
+			return nil, err
+		}
+	}
+	server.Stderr = logWriter{m.log.With("server", m.Name)}
+	server.Elicit = m.elicit
+	server.OnToolsChanged = func() { m.stale.Store(true) }
+	return mcp.Connect(ctx, server)
+}
+
+func (m *member) close() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.failed = (failure{}); m.client == nil {
+		return
+	}
+	if err := m.client.Close(); err != nil {
+		m.log.Info("MCP server "+m.Name+" did not stop cleanly", "error", err)
+	}
+	m.client = nil
+}
+
+type caller = func(ctx context.Context, name string, args json.RawMessage) (steward.Result, error)
+
+func (e Entry) toolsOf(server mcp.Server, definitions []mcp.Definition, call caller) []access.Tool {
+	unlabelled := slices.Clone(definitions)
+	for i := range unlabelled {
+		unlabelled[i].ReadOnly = false
+	}
+	byUser := server.Tools(unlabelled, call)
+
+	var tools []access.Tool
+	for i, tool := range server.Tools(definitions, call) {
+		tools = append(tools, access.Tool{
+			Tool: tool, Outside: true, Vouched: byUser[i].Effect == steward.EffectRead,
+			Fingerprint: fingerprint(server, definitions[i]), Paging: e.Pagination.of(definitions[i].Name),
+		})
+	}
+	return tools
+}
+
+// fingerprint covers who defines the tool too, since another server can be
+// given the same name. The order of a schema's keys does not count.
+func fingerprint(server mcp.Server, d mcp.Definition) string {
+	var schema any
+	if json.Unmarshal(d.Schema, &schema) != nil {
+		schema = d.Schema
+	}
+	address, _, _ := strings.Cut(server.URL, "?")
+	return digest(server.Command+address, d.Name, d.Description, d.ReadOnly, d.OpenWorld, schema)
+}
+
+func digest(values ...any) string {
+	data, _ := json.Marshal(values) // strings, and what was decoded
+	return fmt.Sprintf("%x", sha256.Sum256(data))
+}
+
+type logWriter struct{ log *slog.Logger }
+
+func (w logWriter) Write(p []byte) (int, error) {
+	w.log.Debug("MCP server output", "text", strings.TrimSpace(string(p)))
+	return len(p), nil
+}
