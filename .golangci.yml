@@ -84,7 +84,7 @@ linters:
     #   faces      internal/{cli,tui,web,daemon}, and internal/terminal, which they share
     #   assistant  internal/assistant
     #   features   every package in internal/ that is not named here
-    #   ground     internal/{home,store,sandbox,embedding,awl}
+    #   ground     internal/{home,store,sandbox,embedding,recall,awl}
     #   library    everything outside internal/ and cmd/
     #   base       internal/base/*
     #
@@ -102,7 +102,7 @@ linters:
 
         library:
           list-mode: lax
-          files: [$all, "!${base-path}/{internal,cmd}/**"]
+          files: [$all, "!${base-path}/{internal,cmd,bench}/**"]
           deny:
             - pkg: github.com/steward/steward/internal/
               desc: the library does not depend on the application
@@ -111,7 +111,7 @@ linters:
 
         library-links: &light
           list-mode: lax
-          files: [$all, "!${base-path}/{internal,cmd}/**"]
+          files: [$all, "!${base-path}/{internal,cmd,bench}/**"]
           deny:
             - { pkg: database/sql, desc: &no-database the library links no database }
             - { pkg: github.com/dbos-inc/, desc: *no-database }
@@ -129,7 +129,7 @@ linters:
 
         ground:
           list-mode: lax
-          files: ["${base-path}/internal/{home,store,sandbox,embedding,awl}/**"]
+          files: ["${base-path}/internal/{home,store,sandbox,embedding,recall,awl}/**"]
           deny:
             - pkg: github.com/steward/steward
               desc: a ground package knows nothing of agents
@@ -138,6 +138,7 @@ linters:
             - github.com/steward/steward/internal/base/
             - github.com/steward/steward/internal/embedding
             - github.com/steward/steward/internal/home
+            - github.com/steward/steward/internal/recall
             - github.com/steward/steward/internal/sandbox
             - github.com/steward/steward/internal/store
 
@@ -145,7 +146,7 @@ linters:
           list-mode: lax
           files:
             - "${base-path}/internal/**"
-            - "!${base-path}/internal/{base,home,store,sandbox,embedding,awl}/**"
+            - "!${base-path}/internal/{base,home,store,sandbox,embedding,recall,awl}/**"
             - &not-above "!${base-path}/internal/{assistant,cli,tui,web,daemon,terminal}/**"
             - "!$test"
           deny:

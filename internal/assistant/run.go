@@ -119,7 +119,7 @@ func (d *driver) work(ctx context.Context) error {
 	if err := d.Begin(ctx, func(ahead string) { d.face.Note("waiting for run " + ahead + " of this session") }); err != nil {
 		return err
 	}
-	if d.Run.Options.Outside {
+	if d.Run.Outside {
 		if err := d.MarkOutside(ctx, "its message"); err != nil {
 			return err
 		}

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"image"
+	"image/png"
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
@@ -75,13 +77,15 @@ func TestPages(t *testing.T) {
 		}
 	}
 	redirect := func(to string) http.HandlerFunc { return http.RedirectHandler(to, http.StatusFound).ServeHTTP }
+	var picture strings.Builder
+	testkit.Check(t, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 2, 2))))
 	long := strings.Repeat("a", maxReturned-1) + "é the rest"
 	for want, handler := range map[string]http.HandlerFunc{
 		"# Café\n\n[next](http://site.test:": serve("text/html", `<script>x()</script><h1>Caf&eacute;</h1><a href="/b">next</a>`),
 		"café":                               serve("text/plain; charset=iso-8859-1", "caf\xe9"),
 		`"late": "é"`:                        serve("application/json", strings.Repeat(" ", 2000)+`{"late": "é"}`),
 		"again with offset 44999":            serve("text/plain", long),
-		"image/png":                          serve("application/octet-stream", "\x89PNG\r\n\x1a\n...."),
+		"shown as image/png":                 serve("application/octet-stream", picture.String()),
 		"only text and images":               serve("application/zip", "PK\x03\x04\x00"),
 		"HTTP 404":                           http.NotFound,
 		"redirects more than 10":             redirect("/"),
@@ -91,7 +95,7 @@ func TestPages(t *testing.T) {
 	} {
 		result, err := fetchFrom(t, new(gate), "", handler)
 		for _, image := range result.Images {
-			result.Text += image.MediaType
+			result.Text += "shown as " + image.MediaType
 		}
 		testkit.Contains(t, fmt.Sprint(result.Text, err), want)
 	}
@@ -110,13 +114,13 @@ func endless(w http.ResponseWriter, _ *http.Request) {
 
 // This only classifies addresses, and connects to none.
 func TestWhichAddressesArePrivate(t *testing.T) {
-	for _, address := range strings.Fields("127.0.0.2 0.0.0.0 10.1.1.1 172.16.0.1 192.168.1.1 169.254.1.1 100.64.0.1 224.0.0.1 " +
+	for address := range strings.FieldsSeq("127.0.0.2 0.0.0.0 10.1.1.1 172.16.0.1 192.168.1.1 169.254.1.1 100.64.0.1 224.0.0.1 " +
 		":: ::1 fe80::1%eth0 fd00::1 ::ffff:10.0.0.1 64:ff9b::a00:1 2002:a00:1:: localhost a.localhost") {
 		if !plainlyPrivate(address) {
 			t.Errorf("%s counts as public", address)
 		}
 	}
-	for _, address := range strings.Fields("203.0.113.1 2001:db8::1 64:ff9b::cb00:7101 example.com") {
+	for address := range strings.FieldsSeq("203.0.113.1 2001:db8::1 64:ff9b::cb00:7101 example.com") {
 		if plainlyPrivate(address) {
 			t.Errorf("%s counts as private", address)
 		}

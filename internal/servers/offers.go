@@ -26,15 +26,15 @@ type Prompt struct {
 
 // Usage returns the prompt as it is typed.
 func (p Prompt) Usage() string {
-	text := "/" + p.Server + "/" + p.Name
+	words := []string{"/" + p.Server + "/" + p.Name}
 	for _, argument := range p.Arguments {
 		if argument.Required {
-			text += " " + argument.Name + "=…"
+			words = append(words, argument.Name+"=…")
 		} else {
-			text += " [" + argument.Name + "=…]"
+			words = append(words, "["+argument.Name+"=…]")
 		}
 	}
-	return text
+	return strings.Join(words, " ")
 }
 
 // gather asks one server, or all if server is "". One that fails hides no other.

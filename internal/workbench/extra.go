@@ -126,11 +126,12 @@ func searchInFile(ctx context.Context, in searchArgs) (string, error) {
 
 	var found []string
 	err = eachLine(ctx, f, func(n int, line string) bool {
-		if in.LineEnd > 0 && n > in.LineEnd {
+		switch {
+		case in.LineEnd > 0 && n > in.LineEnd:
 			return false
-		} else if n < in.LineStart || !pattern.MatchString(line) {
+		case n < in.LineStart || !pattern.MatchString(line):
 			return true
-		} else if len(found) == cmp.Or(int(in.MaxResults), 100) {
+		case len(found) == cmp.Or(int(in.MaxResults), 100):
 			found = append(found, fmt.Sprintf("[There are more; continue with line_start=%d.]", n))
 			return false
 		}
