@@ -1,0 +1,73 @@
+// Package recall is the search index of the bot's memory.
+//
+// [Put] documents in the transaction that stores what they describe, and find
+// them with [Index.Search], by their words at once and also by their meaning
+// after [Index.Embed]. The index decides nothing about what is true: it
+// filters by the times it is given. docs/recall.md explains the ranking.
+package recall
+
+import (
+	"embed"
+	"time"
+
+	"github.com/steward/steward/internal/store"
+)
+
+//go:embed migrations
+var migrations embed.FS
+
+// Schema is this package's tables.
+var Schema = store.Schema{Scope: "recall", Files: migrations}
+
+// The kinds of [Doc].
+const (
+	Fact = "fact"
+	Turn = "turn"
+)
+
+// A Doc is one thing that can be recalled.
+type Doc struct {
+	Ref      string // the caller's unique key
+	Kind     string // Fact or Turn
+	Text     string
+	Keywords string // also searched: a fact's key, type and tags
+	Type     string
+	Tags     []string
+
+	// The turns of a conversation are neighbours, in the order first put.
+	Conversation, Speaker string
+
+	Time time.Time // when it was said, or learnt
+	// Each period includes its start and not its end. A zero time is open.
+	ValidFrom, ValidTo time.Time
+	TxFrom, TxTo       time.Time
+
+	Outside   bool // it came from someone other than the user
+	OnRequest bool // never embedded, and found only when Query.Type names its type
+}
+
+// A Query is what to look for. Every filter applies before the best K are taken.
+type Query struct {
+	Text string // plain text, never query syntax
+	K    int    // zero is 10
+
+	ValidAt, KnownAt time.Time // zero is now
+	IncludeFuture    bool      // also what becomes valid after ValidAt
+	Since            time.Time // the earliest Doc.Time
+
+	Kind, Type      string
+	Tags            []string // all must match
+	NotConversation string
+	NoOutside       bool
+
+	// OnlyRelevant returns nothing rather than weak matches, for recall that
+	// nobody asked for.
+	OnlyRelevant bool
+}
+
+// A Hit is a document that was found.
+type Hit struct {
+	Doc
+	Score      float64 // comparable only within one search
+	Similarity float64 // the cosine to the query, or 0 without a vector
+}
