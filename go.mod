@@ -33,6 +33,11 @@ require (
 )
 
 require (
+	github.com/kljensen/snowball v0.10.0 // indirect
+	github.com/tphakala/simd v1.16.0 // indirect
+)
+
+require (
 	charm.land/bubbles/v2 v2.0.0 // indirect
 	charm.land/bubbletea/v2 v2.4.1 // indirect
 	charm.land/lipgloss/v2 v2.1.1 // indirect
