@@ -125,6 +125,8 @@ func (d *driver) childLease(ctx context.Context, id, task string) (*session.Leas
 		return nil, err
 	case child.Status == session.Done || child.Status == session.Cancelled:
 		return nil, nil
+	case child.Status == session.Failed && !strings.HasPrefix(child.Error, usage.ErrBudget.Error()):
+		return nil, nil
 	default:
 		return d.Sessions.Claim(ctx, id)
 	}

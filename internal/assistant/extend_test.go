@@ -121,6 +121,13 @@ func TestRedirection(t *testing.T) {
 	}
 	testkit.Equal(t, []string{b.read("$OUT/sent"), b.read("$HOME/steward/default/reports/two.csv")}, []string{"", "id\n0\n1\n"})
 
+	b.attempt("trusted", `read_report {"name": "two", "__save_to_file": "copy.csv"}`)
+	testkit.Equal(t, b.read("$WS/copy.csv"), "id\n0\n1\n")
+	b.write("$WS/many", strings.Repeat("needle\n", 500))
+	b.attempt("trusted", `grep {"pattern": "needle", "path": "many", "__save_to_file": "found"}`)
+	testkit.Contains(t, b.result(), "incomplete")
+	testkit.Equal(t, strings.Contains(b.read("$WS/found"), "["), false)
+
 	// What a stranger wrote is still a stranger's when it is read back.
 	testkit.Equal(t, b.attempt("trusted", `read_report {"name": "two"}`, `desk__send {}`).Status, session.Waiting)
 }
@@ -145,6 +152,7 @@ func TestCollectingSaysWhetherItGotEverything(t *testing.T) {
 		short                 string
 	}{
 		{"total_field: meta.total", `"__collect_to_report": "r"`, 250, ""}, // the server caps its pages
+		{"total_field: mistyped", `"__collect_to_report": "r"`, 250, ""},
 		{"total_field: none, default_page_size: 100", `"offset": 30, "__collect_to_report": "r"`, 220, ""},
 		{"total_field: meta.total", `"__collect_to_report": "r", "__jq_filter": ".items[] | select(.id % 10 == 0)"`, 25, ""},
 		{"total_field: meta.total", `"__collect_to_report": "r:jsonl:120"`, 120, "only 120 items"},
@@ -158,6 +166,13 @@ func TestCollectingSaysWhetherItGotEverything(t *testing.T) {
 		testkit.Contains(t, b.result(), c.short)
 		testkit.Equal(t, strings.Contains(b.result(), "incomplete"), c.short != "")
 	}
+}
+
+func TestCollectingNeverRepeatsAnEffect(t *testing.T) {
+	b := newBot(t)
+	b.configure("pagination: {total_field: total}")
+	b.attempt("trusted", `desk__send {"text": "once", "__collect_to_report": "r:md"}`)
+	testkit.Equal(t, b.read("$OUT/sent"), "once\n")
 }
 
 func TestASkillsAllowedToolsCountOnlyOnceTheUserConfirms(t *testing.T) {

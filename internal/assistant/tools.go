@@ -163,7 +163,7 @@ func (t *toolset) findable(ctx context.Context) (tools []steward.Tool, note stri
 	}
 	for _, server := range t.pool.Known(ctx) {
 		if server.Err != nil {
-			note += fmt.Sprintf("\nThe MCP server %s is not working, so its tools are missing.", server.Name)
+			note += fmt.Sprintf("\nThe MCP server %s is not working, so its tools are missing or will fail.", server.Name)
 		}
 		for _, tool := range server.Tools {
 			tools = append(tools, tool.Tool)

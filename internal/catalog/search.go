@@ -84,7 +84,7 @@ func parameterText(schema []byte) string {
 	return text.String()
 }
 
-var stopWords = strings.Fields("a an and are as at be by can do for from how i in is it its me my of on or please that the this to what which with you")
+var stopWords = strings.Fields("s t ll re ve d m a an and are as at be by can do for from how i in is it its me my of on or please that the this to what which with you")
 
 // terms splits text at anything but letters and digits, and inside camelCase.
 // Scripts without spaces give a term for each character.
@@ -134,7 +134,8 @@ var synonyms = []string{
 	"move rename", "append add", "send post", "run execute", "book reserve schedule", "folder directory",
 	"image picture photo", "web internet online", "url link address page", "ticket issue bug", "mail email",
 	"size big large", "sum total plus add", "several multiple many", "slow long", "job task operation work",
-	"agent subagent helper", "document file", "mention contain match",
+	"agent subagent helper", "document file", "mention contain match", "time clock date today", "tree hierarchy structure",
+	"disk space size", "zip gzip compress", "plugin extension",
 }
 
 // expand weighs each term of a query 1, and its synonyms less.

@@ -36,7 +36,7 @@ func FindTool(list Lister) steward.Tool {
 			out.WriteString(describe(tool) + "\n\n")
 		}
 		if out.Len() == 0 {
-			out.WriteString("Nothing matches. Try other words.\n")
+			out.WriteString("Nothing matches. The search goes by words, so try those that a tool's description would use.\n")
 		}
 		return strings.TrimSpace(out.String() + note), nil
 	}).ReadOnly()

@@ -27,6 +27,12 @@ func (c *cli) askCommand() *cobra.Command {
 				requote(args[1:])
 			}
 			message.Text = strings.Join(args, " ")
+			first, _, _ := strings.Cut(message.Text, " ")
+			if name, ok := strings.CutPrefix(first, "/"); ok {
+				if found, _, _ := c.tree.Find([]string{name}); found != c.tree {
+					return assistant.Outcome{Err: usagef("%s is one of Steward's commands, and no question or skill; run steward %s", first, name)}
+				}
+			}
 			if err := c.complete(ctx, a, &message, files); err != nil {
 				return assistant.Outcome{Err: err}
 			}

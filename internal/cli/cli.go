@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -71,6 +72,7 @@ func Main() int {
 func Run(ctx context.Context, args []string, streams Streams) int {
 	c := &cli{Streams: streams}
 	root := c.root()
+	c.tree = root
 	root.SetArgs(c.withoutSlash(root, args))
 	cmd, err := root.ExecuteContextC(ctx)
 	if err != nil && !c.parsed {
@@ -109,7 +111,8 @@ func (c *cli) withoutSlash(root *cobra.Command, args []string) []string {
 		if command, ok := strings.CutPrefix(arg, "/"); ok {
 			path := strings.Split(command, "/")
 			if found, _, _ := root.Find(path[:1]); found == root && path[0] != "help" {
-				c.slashed, path = true, []string{"ask", arg}
+				c.slashed = true
+				return slices.Concat(out, askArguments(root, arg, args[i+1:]))
 			}
 			return append(append(out, path...), args[i+1:]...)
 		}
@@ -122,12 +125,33 @@ func (c *cli) withoutSlash(root *cobra.Command, args []string) []string {
 	return out
 }
 
+// askArguments keeps the flags that ask knows, and leaves the others to the skill or prompt.
+func askArguments(root *cobra.Command, name string, args []string) []string {
+	ask, _, _ := root.Find([]string{"ask"})
+	flags, words := []string{"ask"}, []string{"--", name}
+	for i := 0; i < len(args); i++ {
+		long, _, joined := strings.Cut(strings.TrimPrefix(args[i], "--"), "=")
+		switch flag := ask.Flag(long); {
+		case args[i] == "--":
+			return slices.Concat(flags, words, args[i+1:])
+		case flag == nil || !strings.HasPrefix(args[i], "--"):
+			words = append(words, args[i])
+		case joined || flag.NoOptDefVal != "" || i+1 == len(args):
+			flags = append(flags, args[i])
+		default:
+			flags, i = append(flags, args[i], args[i+1]), i+1
+		}
+	}
+	return append(flags, words...)
+}
+
 // A cli is the state of one invocation. The home and the assistant are opened
 // when a command first needs them, so that "version" and "--help" touch nothing.
 type cli struct {
 	Streams
 	bot     string
 	json    bool
+	tree    *cobra.Command
 	slashed bool // the arguments of ask are a command and its words
 	parsed  bool // the command line was sound
 

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/steward/steward"
+	"github.com/steward/steward/internal/base/access"
 	"github.com/steward/steward/internal/base/document"
 )
 
@@ -56,7 +57,7 @@ func content(resp *http.Response, offset int) (steward.Result, error) {
 	if err != nil {
 		return steward.Result{}, err
 	}
-	text := page(strings.ToValidUTF8(string(all), "\uFFFD"), offset)
+	text := page(strings.ToValidUTF8(string(all), "\uFFFD"), offset, access.OutputLimit(resp.Request.Context(), maxReturned))
 	if note := doc.Note(); note != "" {
 		text += "\n[" + note + "]"
 	}
@@ -66,11 +67,11 @@ func content(resp *http.Response, offset int) (steward.Result, error) {
 	return steward.Result{Text: text}, nil
 }
 
-func page(text string, offset int) string {
+func page(text string, offset, limit int) string {
 	if offset > len(text) {
 		return fmt.Sprintf("[The text has only %d bytes.]", len(text))
 	}
-	end := min(len(text), offset+maxReturned)
+	end := min(len(text), offset+limit)
 	for end < len(text) && !utf8.RuneStart(text[end]) {
 		end--
 	}

@@ -26,6 +26,7 @@ type collection struct {
 	offset, limit int
 	total         int // -1 if the server does not say
 	pages, bytes  int
+	longest       int // page
 	previous      string
 }
 
@@ -52,6 +53,8 @@ func (c *call) collectPages(ctx context.Context) (output, error) {
 	k.note = fmt.Sprintf("Collected %d items from %d pages.", len(k.values), k.pages)
 	if k.total >= 0 {
 		k.note += fmt.Sprintf(" The server has %d in all.", k.total)
+	} else {
+		k.note += fmt.Sprintf(" The server gave no total at %q.", paging.TotalField)
 	}
 	if short != nil {
 		k.note += fmt.Sprintf(" The collection is incomplete: it was cut short at offset %d, because %v.", k.offset, short)
@@ -89,8 +92,9 @@ func (k *collection) next(ctx context.Context) (done bool, short error) {
 		return false, err
 	}
 
-	// A server may cap its pages, so a short one is the end only if there is no total to go by.
-	done = k.total >= 0 && k.offset >= k.total || k.total < 0 && len(items) < k.limit
+	// A server may cap its pages. So without a total, only one shorter than those before is the end.
+	done = k.total >= 0 && k.offset >= k.total || k.total < 0 && (len(items) == 0 || len(items) < k.longest)
+	k.longest = max(k.longest, len(items))
 	switch {
 	case k.maxItems > 0 && (len(k.values) > k.maxItems || len(k.values) == k.maxItems && !done):
 		k.values = k.values[:k.maxItems]

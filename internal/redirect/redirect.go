@@ -10,6 +10,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/steward/steward"
@@ -48,11 +49,17 @@ func Apply(tool access.Tool, args json.RawMessage, w Writers) (access.Tool, erro
 		// Not a read any more: it must be neither reused nor repeated after a crash.
 		tool.Effect = steward.EffectOther
 	}
-	if c.collect && c.source.Paging != nil {
+	if c.pages() {
 		tool.Timeout *= maxPages
 	}
 	tool.Need, tool.Run = c.need, c.run
 	return tool, nil
+}
+
+// pages says whether the call is repeated for each page. One approval must not
+// repeat an effect, so that is only for a tool that reads.
+func (c *call) pages() bool {
+	return c.collect && c.source.Paging != nil && c.source.EffectOf(c.args) == steward.EffectRead
 }
 
 // need has every destination settled before the source runs, so that no result
@@ -80,7 +87,7 @@ func (c *call) run(ctx context.Context, _ json.RawMessage) (steward.Result, erro
 		return out.result, err
 	}
 	if len(c.destinations) == 0 {
-		return steward.Result{Text: out.text(true), Images: out.result.Images}, nil
+		return steward.Result{Text: strings.TrimSpace(out.shown(out.text(true)) + "\n" + out.note), Images: out.result.Images}, nil
 	}
 	desk := access.DeskOf(ctx)
 	if c.source.Outside {
@@ -96,7 +103,7 @@ func (c *call) run(ctx context.Context, _ json.RawMessage) (steward.Result, erro
 		case errors.Is(err, steward.ErrSuspended):
 			return steward.Result{}, err
 		case err != nil:
-			summary.Text, summary.IsError = summary.Text+"\n"+unstored(c.source.Name, "saving to "+d.String(), err, text), true
+			summary.Text, summary.IsError = summary.Text+"\n"+unstored(c.source.Name, "saving to "+d.String(), err, out.shown(text)), true
 		default:
 			summary.Text += fmt.Sprintf("\nSaved to %s: %d bytes, %d lines.", d, len(text), lines(text))
 		}
@@ -110,7 +117,18 @@ type output struct {
 	result steward.Result
 	values []json.RawMessage // nil unless it has been filtered or collected
 	note   string
+	fenced bool // the source had fenced it, which suits a model but not a filter or a file
 }
+
+func (o output) shown(text string) string {
+	if o.fenced {
+		return access.Fence(text)
+	}
+	return text
+}
+
+// cutNotice matches the line with which a built-in tool says that it has left something out.
+var cutNotice = regexp.MustCompile(`(?m)^\[(?:Showing |Cut: |Lines? \d|Long lines |There are more|The download was cut|\d+ bytes cut here)[^\n]*\]$`)
 
 func (o output) text(rawStrings bool) string {
 	if o.values == nil {
@@ -120,21 +138,28 @@ func (o output) text(rawStrings bool) string {
 }
 
 func (c *call) produce(ctx context.Context) (output, error) {
-	if c.collect && c.source.Paging != nil {
+	if c.pages() {
 		return c.collectPages(ctx)
 	}
 	result, err := c.source.Run(ctx, c.args)
-	if err != nil || result.IsError {
-		return output{result: result}, err
-	}
 	out := output{result: result}
+	if err != nil || result.IsError {
+		return out, err
+	}
+	if !c.source.Outside {
+		out.result.Text, out.fenced = access.Unfence(result.Text)
+	}
+	if notice := cutNotice.FindString(out.result.Text); notice != "" {
+		out.note = "The result is incomplete: " + notice + "\n"
+		out.result.Text = strings.TrimSuffix(out.result.Text, notice)
+	}
 	if c.filter != nil {
-		if out.values, err = c.filtered(ctx, result.Text); err != nil {
-			return out, errors.New(unstored(c.source.Name, "__jq_filter", err, result.Text))
+		if out.values, err = c.filtered(ctx, out.result.Text); err != nil {
+			return out, errors.New(out.note + unstored(c.source.Name, "__jq_filter", err, result.Text))
 		}
 	}
 	if c.collect {
-		out.note = "This tool has no pagination settings, so this is only one call's result."
+		out.note += "This tool has no pagination settings, or is not read-only, so this is only one call's result."
 		if c.maxItems > 0 {
 			out.capAt(c.maxItems)
 		}

@@ -85,6 +85,12 @@ func (s *Store) consult(ctx context.Context, r Report, use func(text string) (st
 	return access.Fence(text), nil
 }
 
+// Snapshot returns a report's text, and whether it comes of outside content.
+func (s *Store) Snapshot(ctx context.Context, r Report) (text string, outside bool, err error) {
+	content, outside, err := s.readMarked(ctx, r)
+	return userfile.Decode(content), outside, err
+}
+
 // readMarked holds the lock, so that the content and the mark belong together.
 func (s *Store) readMarked(ctx context.Context, r Report) (content []byte, outside bool, err error) {
 	held, err := lock(ctx, filepath.Dir(r.Path))

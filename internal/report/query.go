@@ -81,7 +81,7 @@ func (t toolset) query(ctx context.Context, in queryArgs) (string, error) {
 		// A filter could spell a secret so that it is not recognised afterwards.
 		input := []byte(t.Home.Secrets.Mask(text))
 		values, err := query.Run(ctx, input, jq.Options{Slurp: in.Slurp || strings.EqualFold(filepath.Ext(path), ".jsonl")})
-		if err != nil || len(values) == 0 {
+		if err != nil || len(values) == 0 && !access.Whole(ctx) {
 			return "The filter gave no results.", err
 		}
 		return jq.Text(values, in.RawOutput), nil

@@ -114,6 +114,9 @@ func (t toolset) read(ctx context.Context, in readArgs) (string, error) {
 	}
 	return t.consult(ctx, r, func(text string) (string, error) {
 		// A secret that spans two pages would be recognised in neither.
+		if access.Whole(ctx) && in.Offset == 0 && in.Limit == 0 {
+			return t.Home.Secrets.Mask(text), nil
+		}
 		return page(t.Home.Secrets.Mask(text), int(in.Offset), int(in.Limit))
 	})
 }

@@ -113,14 +113,14 @@ func (m *member) known(ctx context.Context) ([]access.Tool, error) {
 		return nil, err
 	}
 	switch r := m.load(server); {
+	case r.Failure.holds():
+		return declarations(server, r), r.Failure.err(m.Name)
 	case r.Listed && !m.stale.Load():
 		return declarations(server, r), nil
-	case r.Failure.holds():
-		return nil, r.Failure.err(m.Name)
 	case r.Failure.Message != "":
 		return m.retry(ctx, server, r.Failure)
 	}
-	return m.list(ctx)
+	return m.list(ctx, false)
 }
 
 // retry gives a server that has failed a moment to start. If it needs longer it
@@ -129,7 +129,7 @@ func (m *member) retry(ctx context.Context, server mcp.Server, last failure) ([]
 	last = m.noteFailure(server, errors.New(last.Message)) // in case we exit first
 	done := make(chan State, 1)
 	go func() {
-		tools, err := m.list(m.life)
+		tools, err := m.list(m.life, true)
 		done <- State{Tools: tools, Err: err}
 	}()
 	select {

@@ -34,14 +34,14 @@ type member struct {
 	mu     sync.Mutex
 	client *mcp.Client
 	tools  []access.Tool
-	failed failure // in this process
 }
 
-// list returns the tools as the running server has them.
-func (m *member) list(ctx context.Context) ([]access.Tool, error) {
+// list returns the tools as the running server has them. If it is not running,
+// and has failed lately, it is started only if insist is set.
+func (m *member) list(ctx context.Context, insist bool) ([]access.Tool, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if err := m.refresh(ctx); err != nil {
+	if err := m.refresh(ctx, insist); err != nil {
 		return nil, err
 	}
 	return m.tools, nil
@@ -51,26 +51,27 @@ func (m *member) list(ctx context.Context) ([]access.Tool, error) {
 func (m *member) running(ctx context.Context) (*mcp.Client, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	err := m.refresh(ctx)
+	err := m.refresh(ctx, false)
 	return m.client, err
 }
 
-func (m *member) refresh(ctx context.Context) error {
+func (m *member) refresh(ctx context.Context, insist bool) error {
 	server, err := m.server(m.home)
 	if err := cmp.Or(m.Err, err, m.life.Err()); err != nil {
 		return err
 	}
-	if m.client != nil && !m.stale.Swap(false) {
+	if stale := m.stale.Swap(false); m.client != nil && !stale {
 		return nil
 	}
-	if m.failed.holds() {
-		return m.failed.err(m.Name) // or each call of one reply would wait for it in turn
+	if last := m.load(server).Failure; last.holds() && !insist {
+		m.stale.Store(true)
+		return last.err(m.Name)
 	}
 	definitions, err := m.definitions(ctx, server)
 	if err != nil {
 		m.stale.Store(true)
 		if err = m.withLoginAdvice(err); ctx.Err() == nil {
-			m.failed = m.noteFailure(server, err)
+			m.noteFailure(server, err)
 		}
 		return err
 	}
@@ -116,7 +117,7 @@ func (m *member) connect(ctx context.Context, server mcp.Server) (*mcp.Client, e
 func (m *member) close() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.failed = (failure{}); m.client == nil {
+	if m.client == nil {
 		return
 	}
 	if err := m.client.Close(); err != nil {

@@ -56,7 +56,7 @@ func (p *Pool) each(do func(*member) ([]access.Tool, error)) []State {
 
 // Start connects to all the servers side by side, and waits for them.
 func (p *Pool) Start(ctx context.Context) []State {
-	return p.each(func(m *member) ([]access.Tool, error) { return m.list(ctx) })
+	return p.each(func(m *member) ([]access.Tool, error) { return m.list(ctx, true) })
 }
 
 // Known returns the tools to declare and to search, which must not be called:
@@ -74,7 +74,7 @@ func (p *Pool) Find(ctx context.Context, name string) (access.Tool, error) {
 		if !strings.HasPrefix(name, m.Name+"__") && !slices.ContainsFunc(m.cached(), named) {
 			continue
 		}
-		tools, err := m.list(ctx)
+		tools, err := m.list(ctx, false)
 		if err != nil {
 			return access.Tool{}, err
 		}
@@ -105,7 +105,7 @@ func (p *Pool) Restart(ctx context.Context, name string) ([]access.Tool, error) 
 		return nil, err
 	}
 	m.close()
-	return m.list(ctx)
+	return m.list(ctx, true)
 }
 
 // Close stops the servers.

@@ -123,6 +123,9 @@ func (s *Store) Cancel(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
+	if run.Parent != "" {
+		return fmt.Errorf("run %s is a subagent's; cancel it with its parent, run %s", id, run.RootID())
+	}
 	if run.Status == Done || run.Status == Failed {
 		return fmt.Errorf("run %s has already ended as %s", id, run.Status)
 	}

@@ -1,6 +1,9 @@
 package access
 
-import "regexp"
+import (
+	"regexp"
+	"strings"
+)
 
 var fenceTag = regexp.MustCompile(`(?i)<(\s*/?\s*(?:outside|context)\b)`)
 
@@ -8,4 +11,13 @@ var fenceTag = regexp.MustCompile(`(?i)<(\s*/?\s*(?:outside|context)\b)`)
 // or pose as the system's context.
 func Fence(text string) string {
 	return "<outside>\n" + fenceTag.ReplaceAllString(text, "&lt;$1") + "\n</outside>"
+}
+
+// Unfence takes off a [Fence], if text has one.
+func Unfence(text string) (inner string, fenced bool) {
+	inner, opened := strings.CutPrefix(text, "<outside>\n")
+	if inner, closed := strings.CutSuffix(inner, "\n</outside>"); opened && closed {
+		return inner, true
+	}
+	return text, false
 }
