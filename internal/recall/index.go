@@ -2,33 +2,93 @@ package recall
 
 import (
 	"context"
-	"database/sql"
+	"errors"
 	"log/slog"
+	"sync"
 
+	"github.com/steward/steward/internal/embedding"
 	"github.com/steward/steward/internal/home"
 	"github.com/steward/steward/internal/store"
 )
 
-// An Index searches the documents.
-type Index struct{}
+// An Index searches the documents in a database. It is safe for concurrent
+// use, and sees what other processes write.
+type Index struct {
+	db      *store.DB
+	log     *slog.Logger
+	encoder encoder
 
-// New returns an index.
-func New(h *home.Home, db *store.DB, log *slog.Logger) *Index { return &Index{} }
+	mu      sync.Mutex // guards the copies below
+	catalog catalog
+	vectors vectorSet
+}
 
-// Close releases the model.
-func (x *Index) Close() error { return nil }
+// New returns an index. It reads nothing until it is used.
+func New(h *home.Home, db *store.DB, log *slog.Logger) *Index {
+	return &Index{db: db, log: log, encoder: &localModel{home: h}}
+}
 
-// Put adds or replaces documents.
-func Put(ctx context.Context, tx *sql.Tx, docs ...Doc) error { return nil }
+// Close releases the embedding model.
+func (x *Index) Close() error { return x.encoder.close() }
 
-// Delete removes documents.
-func Delete(ctx context.Context, tx *sql.Tx, refs ...string) error { return nil }
+// An encoder turns texts into vectors of unit length.
+type encoder interface {
+	// id names the model, or is "" while there is none to use.
+	id() (string, error)
+	embed(ctx context.Context, texts []string) ([][]float32, error)
+	close() error
+}
 
-// Search returns the best matches.
-func (x *Index) Search(ctx context.Context, q Query) ([]Hit, error) { return nil, nil }
+// localModel is the model that the settings name, opened when first needed.
+type localModel struct {
+	home *home.Home
 
-// Embed fills in missing vectors.
-func (x *Index) Embed(ctx context.Context, progress func(done, total int)) error { return nil }
+	mu      sync.RWMutex // read-locked while the model is in use
+	closed  bool
+	opening sync.Mutex
+	model   *embedding.Model
+}
 
-// Coverage counts documents and vectors.
-func (x *Index) Coverage(ctx context.Context) (docs, embedded int, err error) { return 0, 0, nil }
+// id looks afresh each time, since the model may be downloaded at any moment.
+func (m *localModel) id() (string, error) {
+	source, err := embedding.Locate(m.home)
+	if err != nil || source.Off() || !source.Ready() {
+		return "", err
+	}
+	return source.ID(), nil
+}
+
+func (m *localModel) embed(ctx context.Context, texts []string) ([][]float32, error) {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	if m.closed {
+		return nil, errors.New("the index is closed")
+	}
+	if err := m.open(); err != nil {
+		return nil, err
+	}
+	return m.model.Embed(ctx, texts)
+}
+
+func (m *localModel) open() error {
+	m.opening.Lock()
+	defer m.opening.Unlock()
+	if m.model != nil {
+		return nil
+	}
+	source, err := embedding.Locate(m.home)
+	if err == nil {
+		m.model, err = source.Open()
+	}
+	return err
+}
+
+func (m *localModel) close() error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	model := m.model
+	if m.model, m.closed = nil, true; model == nil {
+		return nil
+	}
+	return model.Close()
+}

@@ -25,30 +25,31 @@ const (
 	Turn = "turn"
 )
 
-// A Doc is one thing that can be recalled.
+// A Doc is one thing that can be recalled. Its JSON is a stored format, which
+// leaves out the fields that have columns.
 type Doc struct {
-	Ref      string // the caller's unique key
-	Kind     string // Fact or Turn
-	Text     string
-	Keywords string // also searched: a fact's key, type and tags
-	Type     string
-	Tags     []string
+	Ref      string   `json:"-"` // the caller's unique key
+	Kind     string   // Fact or Turn
+	Text     string   `json:"-"`
+	Keywords string   `json:",omitzero"` // also searched: a fact's key, type and tags
+	Type     string   `json:",omitzero"`
+	Tags     []string `json:",omitzero"`
 
 	// The turns of a conversation are neighbours, in the order first put.
-	Conversation, Speaker string
+	Conversation, Speaker string `json:",omitzero"`
 
-	Time time.Time // when it was said, or learnt
+	Time time.Time `json:",omitzero"` // when it was said, or learnt
 	// Each period includes its start and not its end. A zero time is open.
-	ValidFrom, ValidTo time.Time
-	TxFrom, TxTo       time.Time
+	ValidFrom, ValidTo time.Time `json:",omitzero"`
+	TxFrom, TxTo       time.Time `json:",omitzero"`
 
-	Outside   bool // it came from someone other than the user
-	OnRequest bool // never embedded, and found only when Query.Type names its type
+	Outside   bool `json:",omitzero"` // it came from someone other than the user
+	OnRequest bool `json:",omitzero"` // never embedded, and found only when Query.Type names its type
 }
 
 // A Query is what to look for. Every filter applies before the best K are taken.
 type Query struct {
-	Text string // plain text, never query syntax
+	Text string // plain text, never query syntax; without any, the newest come first
 	K    int    // zero is 10
 
 	ValidAt, KnownAt time.Time // zero is now

@@ -1,0 +1,99 @@
+package recall
+
+import (
+	"context"
+	"encoding/binary"
+	"math"
+	"slices"
+	"unsafe"
+
+	"github.com/steward/steward/internal/embedding"
+	"github.com/steward/steward/internal/store"
+)
+
+// A vector's record is its scale as a float32, then a byte for each dimension.
+const scaleWidth = 4
+
+func encodeVector(v []float32) []byte {
+	values, scale := embedding.Quantize(v)
+	record := binary.LittleEndian.AppendUint32(make([]byte, 0, scaleWidth+len(v)), math.Float32bits(scale))
+	for _, value := range values {
+		record = append(record, byte(value))
+	}
+	return record
+}
+
+// A vectorSet is this process's copy of one model's vectors.
+type vectorSet struct {
+	model    string
+	revision int64
+	blocks   []vectorBlock
+}
+
+type vectorBlock struct {
+	scales [blockSize]float32 // 0 where there is no vector
+	values []int8
+}
+
+// refresh catches up with the database.
+func (s *vectorSet) refresh(ctx context.Context, db *store.DB, model string) error {
+	if s.model != model {
+		*s = vectorSet{model: model}
+	}
+	return vectorShelf.read(ctx, db, &s.revision, func(b block) {
+		s.blocks = extend(s.blocks, b.number+1)
+		into := &s.blocks[b.number]
+		if *into = (vectorBlock{}); b.format != model {
+			return
+		}
+		into.values = make([]int8, 0, len(b.records)-blockSize*scaleWidth)
+		for i := range blockSize {
+			record := b.record(i)
+			into.scales[i] = math.Float32frombits(binary.LittleEndian.Uint32(record))
+			into.values = append(into.values, signed(record[scaleWidth:])...)
+		}
+	})
+}
+
+// signed views b as int8s, so that a vector is copied whole and not byte by byte.
+func signed(b []byte) []int8 {
+	return unsafe.Slice((*int8)(unsafe.Pointer(unsafe.SliceData(b))), len(b))
+}
+
+func (s *vectorSet) has(id int) bool {
+	return id/blockSize < len(s.blocks) && s.blocks[id/blockSize].scales[id%blockSize] != 0
+}
+
+func (s *vectorSet) empty() bool {
+	return !slices.ContainsFunc(s.blocks, func(b vectorBlock) bool { return b.values != nil })
+}
+
+// similarities returns the cosine of v to each of the first n documents, or 0
+// for one without a vector. n is a multiple of blockSize.
+func (s *vectorSet) similarities(v []float32, n int) []float32 {
+	query, scale := embedding.Quantize(v)
+	cosines := make([]float32, n)
+	var dots [blockSize]int32
+	for number := range min(len(s.blocks), n/blockSize) {
+		b := &s.blocks[number]
+		if len(b.values) != blockSize*len(query) {
+			continue
+		}
+		embedding.Scores(dots[:], query, b.values)
+		for i, dot := range dots {
+			cosines[number*blockSize+i] = float32(dot) * scale * b.scales[i]
+		}
+	}
+	return cosines
+}
+
+// add adds a document's vector to v, with a weight.
+func (s *vectorSet) add(v []float32, id int, weight float32) {
+	if !s.has(id) {
+		return
+	}
+	b, i := &s.blocks[id/blockSize], id%blockSize
+	for d, value := range b.values[i*len(v):][:len(v)] {
+		v[d] += weight * b.scales[i] * float32(value)
+	}
+}
