@@ -102,7 +102,7 @@ func TestVariables(t *testing.T) {
 	testkit.Must(agent.Ask(t.Context(), "Go"))
 	testkit.Equal(t, []string{api.Last().Model, api.Last().Key, agent.System}, []string{"tiny", "mine", "Be terse."})
 	testkit.Equal(t, agent.MaxTurns, 3)
-	testkit.Equal(t, toolNames(agent), "book echo flood send variable")
+	testkit.Equal(t, toolNames(agent), "book echo flood rows send variable")
 	testkit.Contains(t, agent.Warnings[0], "MY_MCP_SERVERS[1]: its tool book replaces another")
 
 	testkit.Check(t, agent.Close())
