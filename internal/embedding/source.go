@@ -27,7 +27,7 @@ var (
 		Help: "The model that recalls by meaning: a Hugging Face name, a folder, or none",
 	}
 	threadsSetting = home.Setting[int]{
-		Name: "EMBEDDING_THREADS", Default: "0", Kind: home.Count,
+		Name: "STEWARD_EMBEDDING_THREADS", Default: "0", Kind: home.Count,
 		Help: "How many texts are embedded at once; 0 for one on each core",
 	}
 	endpointSetting = home.Setting[string]{
