@@ -7,15 +7,20 @@ package assistant
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/steward/steward/internal/compact"
+	"github.com/steward/steward/internal/embedding"
 	"github.com/steward/steward/internal/home"
+	"github.com/steward/steward/internal/memory"
 	"github.com/steward/steward/internal/models"
 	"github.com/steward/steward/internal/plugin"
 	"github.com/steward/steward/internal/policy"
+	"github.com/steward/steward/internal/recall"
 	"github.com/steward/steward/internal/report"
 	"github.com/steward/steward/internal/servers"
 	"github.com/steward/steward/internal/session"
@@ -40,9 +45,9 @@ var (
 
 // Settings describes every setting.
 func Settings() []home.Info {
-	own := []home.Info{maxTurns.Info(), queryTimeout.Info(), repeatableTools.Info()}
+	own := []home.Info{maxTurns.Info(), queryTimeout.Info(), repeatableTools.Info(), ContextLevel.Info()}
 	return slices.Concat(models.Settings(), own, policy.Settings(), usage.Settings(), servers.Settings(), report.Settings(), websearch.Settings(),
-		skills.Settings(), plugin.Settings(), home.Settings())
+		skills.Settings(), plugin.Settings(), memory.Settings(), embedding.Settings(), compact.Settings(), home.Settings())
 }
 
 // An Assistant is one bot, open for work. It is safe for concurrent use.
@@ -55,6 +60,7 @@ type Assistant struct {
 	Usage    *usage.Ledger
 	Policy   *policy.Policy
 	Changes  undo.Journal
+	Memory   *memory.Memory
 
 	mu   sync.Mutex
 	pool *servers.Pool
@@ -66,7 +72,8 @@ func Open(ctx context.Context, h *home.Home, log *slog.Logger) (*Assistant, erro
 	if err != nil {
 		return nil, err
 	}
-	db, err := store.Open(ctx, h.Path("state.db"), session.Schema, usage.Schema, policy.Schema, undo.Schema, report.Schema, skills.Schema)
+	db, err := store.Open(ctx, h.Path("state.db"), session.Schema, usage.Schema, policy.Schema, undo.Schema, report.Schema, skills.Schema,
+		recall.Schema, memory.Schema)
 	if err != nil {
 		return nil, err
 	}
@@ -77,6 +84,7 @@ func Open(ctx context.Context, h *home.Home, log *slog.Logger) (*Assistant, erro
 		Usage:    &usage.Ledger{DB: db, Prices: catalogue},
 		Policy:   rules,
 		Changes:  undo.Journal{DB: db, Displaced: h.Path("displaced")},
+		Memory:   &memory.Memory{Home: h, DB: db, Index: recall.New(h, db, log)},
 	}, nil
 }
 
@@ -128,7 +136,7 @@ func (a *Assistant) Close() error {
 	if a.pool != nil {
 		a.pool.Close()
 	}
-	return a.DB.Close()
+	return errors.Join(a.Memory.Index.Close(), a.DB.Close())
 }
 
 // A Report is a run with what it and its children used.

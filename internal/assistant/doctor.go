@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/steward/steward"
+	"github.com/steward/steward/internal/embedding"
 	"github.com/steward/steward/internal/home"
 	"github.com/steward/steward/internal/models"
 	"github.com/steward/steward/internal/plugin"
@@ -53,6 +54,7 @@ func Doctor(ctx context.Context, h *home.Home, log *slog.Logger) (findings []Fin
 	}
 	findings = append(findings, finding("database", h.Path("state.db"), a.DB.Check(ctx)))
 	findings = append(findings, a.checkSafety(ctx)...)
+	findings = append(findings, a.checkMemory(ctx))
 
 	var ofServers []Finding
 	var wg sync.WaitGroup
@@ -91,6 +93,22 @@ func (a *Assistant) checkSafety(ctx context.Context) []Finding {
 	installed := plugin.Installed(a.Home)
 	return []Finding{finding("plugins and skills", fmt.Sprintf("%d skills", len(a.Skills().List())), errors.Join(installed.Problems...)),
 		finding("permissions", fmt.Sprintf("%d grants", len(grants)), err), confined}
+}
+
+func (a *Assistant) checkMemory(ctx context.Context) Finding {
+	source, err := embedding.Locate(a.Home)
+	switch {
+	case err != nil || source.Off():
+		return finding("memory", "recall works on words alone, since embeddings are turned off", err)
+	case !source.Ready():
+		return Finding{"memory", Warning, "recall works on words alone until you download " + source.Name + " with steward memory embed"}
+	}
+	model, err := source.Open()
+	if err != nil {
+		return finding("memory", "", err)
+	}
+	docs, embedded, err := a.Memory.Index.Coverage(ctx)
+	return finding("memory", fmt.Sprintf("%d of %d memories have a vector from %s", embedded, docs, source.Name), errors.Join(err, model.Close()))
 }
 
 // checkModels asks once for each pair of model and effort, whatever its roles.

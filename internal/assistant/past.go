@@ -36,12 +36,13 @@ func (a *Assistant) prune(ctx context.Context) {
 type Undoing struct {
 	Run   string      `json:"run"`
 	Files []undo.Step `json:"files"`
+	Facts []string    `json:"facts"` // the entities that are as they were again
 }
 
 // Undo takes back a run's changes, or those of the last run that has any if id is "".
 func (a *Assistant) Undo(ctx context.Context, id string, force bool) (u Undoing, err error) {
 	if u.Run = id; id == "" {
-		if u.Run, err = a.Changes.Latest(ctx); err != nil {
+		if u.Run, err = a.lastChanger(ctx); err != nil {
 			return u, err
 		}
 	}
@@ -56,10 +57,26 @@ func (a *Assistant) Undo(ctx context.Context, id string, force bool) (u Undoing,
 	if run.Status == session.Running {
 		return u, fmt.Errorf("run %s is still running; wait for it, or use steward runs cancel %[1]s", u.Run)
 	}
-	if u.Files, err = a.Changes.Undo(ctx, u.Run, force); err == nil && len(u.Files) == 0 {
+	if u.Files, err = a.Changes.Undo(ctx, u.Run, force); err != nil {
+		return u, err
+	}
+	facts, err := a.Memory.Undo(ctx, u.Run)
+	if u.Facts = append([]string{}, facts...); err == nil && len(u.Files)+len(u.Facts) == 0 {
 		err = cmp.Or(unknown, fmt.Errorf("run %s has nothing to undo", u.Run))
 	}
 	return u, err
+}
+
+func (a *Assistant) lastChanger(ctx context.Context) (string, error) {
+	run, at, err := a.Changes.Latest(ctx)
+	other, otherAt, otherErr := a.Memory.LastChange(ctx)
+	if other != "" && otherAt.After(at) {
+		run = other
+	}
+	if err := errors.Join(err, otherErr); err != nil || run != "" {
+		return run, err
+	}
+	return "", errors.New("there is nothing to undo")
 }
 
 // Stats describe how well runs went.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/steward/steward"
 	"github.com/steward/steward/internal/base/access"
+	"github.com/steward/steward/internal/compact"
 	"github.com/steward/steward/internal/home"
 	"github.com/steward/steward/internal/models"
 	"github.com/steward/steward/internal/policy"
@@ -42,13 +43,16 @@ type Outcome struct {
 // A plan is the part of an agent that comes from the settings alone. It is made
 // first, so that a mistake in them leaves no run behind, and cancels none.
 type plan struct {
-	model      models.Spec
-	autonomy   string
-	budget     usage.Budget
-	maxTurns   int
-	timeLimit  time.Duration
-	repeatable []string
-	shelf      *skills.Shelf
+	model        models.Spec
+	autonomy     string
+	budget       usage.Budget
+	maxTurns     int
+	timeLimit    time.Duration
+	repeatable   []string
+	shelf        *skills.Shelf
+	context      string
+	limits       compact.Limits
+	savesResults bool
 }
 
 func (a *Assistant) plan(ctx context.Context, options session.Options) (p plan, err error) {
@@ -56,10 +60,12 @@ func (a *Assistant) plan(ctx context.Context, options session.Options) (p plan, 
 	p = plan{
 		autonomy: cmp.Or(options.Autonomy, policy.Autonomy.From(r)), budget: usage.BudgetFrom(r),
 		maxTurns: maxTurns.From(r), timeLimit: queryTimeout.From(r), repeatable: repeatableTools.From(r),
+		context: cmp.Or(options.Context, ContextLevel.From(r)), limits: compact.LimitsFrom(r),
 	}
+	p.savesResults, err = a.Memory.SavesToolResults()
 	_, badServers := a.Servers()
 	_, badGrants := a.Policy.Grants(ctx)
-	if err := cmp.Or(r.Err, badServers, badGrants); err != nil {
+	if err := cmp.Or(r.Err, err, badServers, badGrants); err != nil {
 		return p, err
 	}
 	p.shelf = a.Skills()
@@ -74,7 +80,8 @@ type driver struct {
 	*Assistant
 	*session.Lease
 	plan
-	face Face
+	face      Face
+	compactor *compact.Compactor
 }
 
 // Ask implements [policy.Run], as do Attended and the lease's methods.
@@ -89,7 +96,7 @@ func (a *Assistant) drive(ctx context.Context, lease *session.Lease, plan plan, 
 	run := lease.Run
 	face.Begin(run)
 	held, stop := lease.Keep(ctx)
-	err := (&driver{a, lease, plan, face}).work(held)
+	err := (&driver{Assistant: a, Lease: lease, plan: plan, face: face}).work(held)
 	if err != nil && held.Err() != nil {
 		err = context.Cause(held) // whatever broke, broke because of that
 	}
@@ -124,34 +131,56 @@ func (d *driver) work(ctx context.Context) error {
 			return err
 		}
 	}
+	if err := d.rememberTurn(ctx, steward.RoleUser, d.Run.Prompt); err != nil {
+		return err
+	}
 	agent, err := d.agent(ctx)
 	if err != nil {
 		return err
+	}
+	if d.Run.Parent == "" {
+		defer d.embedMeanwhile(ctx)()
 	}
 	for event, err := range agent.Conversation(d.Run.Session).Resume(ctx) {
 		if err != nil {
 			return withRemedy(err)
 		}
 		d.face.Show(event)
-		switch {
-		case event.Kind == steward.EventRetry:
-			d.Log.InfoContext(ctx, "request failed", "run", d.Run.ID, "error", event.Text)
-		case event.Kind == steward.EventToolResult:
-			if err := d.Policy.Finished(context.WithoutCancel(ctx), d.Run.ID, *event.Call, *event.Result); err != nil {
-				return err
-			}
-		case event.Kind == steward.EventDone && event.Answer.Hurried:
-			d.face.Note("the model was told to wrap up, so work may be left undone; the limits are " + maxTurns.Name + " and " + queryTimeout.Name)
+		if err := d.observe(context.WithoutCancel(ctx), event); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
+func (d *driver) observe(ctx context.Context, event steward.Event) error {
+	switch event.Kind {
+	case steward.EventRetry:
+		d.Log.InfoContext(ctx, "request failed", "run", d.Run.ID, "error", event.Text)
+	case steward.EventToolResult:
+		return errors.Join(d.Policy.Finished(ctx, d.Run.ID, *event.Call, *event.Result), d.keepToolResult(ctx, *event.Call, *event.Result))
+	case steward.EventDone:
+		if event.Answer.Hurried {
+			d.face.Note("the model was told to wrap up, so work may be left undone; the limits are " + maxTurns.Name + " and " + queryTimeout.Name)
+		}
+		return d.rememberTurn(ctx, steward.RoleAssistant, event.Answer.Text)
+	}
+	return nil
+}
+
 func (d *driver) agent(ctx context.Context) (*steward.Agent, error) {
-	account := usage.Account{Run: d.Run.ID, Root: d.Run.RootID(), Purpose: d.Run.Kind}
+	account := d.account(d.Run.Kind)
 	model, err := d.Models.Open(d.model, func(m steward.Model) steward.Model { return d.Usage.Meter(m, account, d.budget) })
 	if err != nil {
 		return nil, err
+	}
+	if d.compactor, err = d.newCompactor(ctx); err != nil {
+		return nil, err
+	}
+	if d.Run.NoHistory {
+		model = compact.Latest(model)
+	} else {
+		model = d.compactor.Wrap(model)
 	}
 	tools, err := d.toolset()
 	if err != nil {

@@ -31,6 +31,10 @@ func (a *Assistant) Ask(ctx context.Context, m Message, face Face) Outcome {
 	} else if question != "" {
 		return a.Answer(ctx, question, access.KindQuestion, access.Answer{Text: steward.Message{Parts: m.parts()}.Text()}, face)
 	}
+	m.takeDirectives()
+	if strings.TrimSpace(m.Text) == "" && len(m.Attachments) == 0 {
+		return Outcome{Err: errors.New("the message is empty")}
+	}
 	plan, err := a.plan(ctx, m.Options)
 	typed := m.Text
 	if err == nil {
@@ -40,9 +44,11 @@ func (a *Assistant) Ask(ctx context.Context, m Message, face Face) Outcome {
 		return Outcome{Err: err}
 	}
 	m.Autonomy = plan.autonomy // so that approving from another shell does not change it
+	m.Context = plan.context
+	recalled := a.recall(ctx, &m, typed)
 	lease, err := a.Sessions.Submit(ctx,
 		session.Run{Session: m.Session, Kind: "ask", Prompt: typed, Options: m.Options},
-		steward.Message{Role: steward.RoleUser, Parts: slices.Insert(m.parts(), 0, contextPart(m.Workspace, ""))})
+		steward.Message{Role: steward.RoleUser, Parts: slices.Insert(m.parts(), 0, contextPart(m.Workspace, recalled))})
 	if err != nil {
 		return Outcome{Err: fmt.Errorf("storing the message: %w", err)}
 	}

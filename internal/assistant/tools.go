@@ -16,6 +16,7 @@ import (
 	"github.com/steward/steward/internal/base/userfile"
 	"github.com/steward/steward/internal/catalog"
 	"github.com/steward/steward/internal/fetch"
+	"github.com/steward/steward/internal/memory"
 	"github.com/steward/steward/internal/plugin"
 	"github.com/steward/steward/internal/policy"
 	"github.com/steward/steward/internal/redirect"
@@ -64,10 +65,19 @@ func (d *driver) toolset() (*toolset, error) {
 	}
 	t.core = append(t.core, fetch.Tool(net.DefaultResolver), access.Tool{Tool: untimed(catalog.FindTool(t.findable))})
 
+	knowledge := d.Memory.Tools(memory.Caller{Source: memory.Source{Kind: memory.FromTool, Session: d.Run.Session, Run: d.Run.RootID()}, Session: d})
+	knowledge = slices.DeleteFunc(knowledge, func(tool access.Tool) bool {
+		daily := tool.Name == "save_knowledge" || tool.Name == "search_knowledge"
+		if daily {
+			t.core = append(t.core, tool)
+		}
+		return daily
+	})
+
 	t.others = sync.OnceValue(func() []access.Tool {
 		reports := &report.Store{Home: d.Home, DB: d.DB, Record: record, Session: d}
-		return slices.Concat(bench.Extras(), reports.Tools(bounds), d.shelf.Tools(bounds), pool.Offers(), d.introspection(), []access.Tool{
-			websearch.Tool(d.Home), plugin.Tool(d.Home), d.delegateTool(), {Tool: untimed(catalog.HelpTool(t.findable))},
+		return slices.Concat(bench.Extras(), reports.Tools(bounds), d.shelf.Tools(bounds), pool.Offers(), d.introspection(), knowledge, d.learningTools(), []access.Tool{
+			{Tool: d.compactor.Tool()}, websearch.Tool(d.Home), plugin.Tool(d.Home), d.delegateTool(), {Tool: untimed(catalog.HelpTool(t.findable))},
 		})
 	})
 	return t, nil

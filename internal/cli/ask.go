@@ -13,6 +13,7 @@ import (
 
 	"github.com/steward/steward/internal/assistant"
 	"github.com/steward/steward/internal/base/userfile"
+	"github.com/steward/steward/internal/home"
 	"github.com/steward/steward/internal/models"
 	"github.com/steward/steward/internal/policy"
 	"github.com/steward/steward/internal/terminal"
@@ -48,14 +49,19 @@ answer, as plain text.`
 	flags.StringVarP(&message.Session, "session", "s", "", "continue the session of this `name`, or start it")
 	flags.StringVarP(&message.Model, "model", "m", "", "use this `[provider/]model[:effort]`")
 	flags.StringArrayVarP(&files, "file", "f", nil, "attach a text or image `file`; may be repeated")
-	flags.Func("autonomy", "what runs unasked: `conservative, standard or trusted`", func(text string) error {
+	flags.Func("autonomy", "what runs unasked: `conservative, standard or trusted`", choosing(policy.Autonomy.Kind, &message.Autonomy))
+	flags.Func("context", "how much is recalled: `none, minimal, moderate or comprehensive`", choosing(assistant.ContextLevel.Kind, &message.Context))
+	return cmd
+}
+
+func choosing(kind home.Kind[string], into *string) func(string) error {
+	return func(text string) error {
 		var ok bool
-		if message.Autonomy, ok = policy.Autonomy.Kind.Parse(text); !ok {
-			return errors.New("it must be " + policy.Autonomy.Kind.Want)
+		if *into, ok = kind.Parse(text); !ok {
+			return errors.New("it must be " + kind.Want)
 		}
 		return nil
-	})
-	return cmd
+	}
 }
 
 // requote puts back the quotes that the shell took, since they group a command's arguments.

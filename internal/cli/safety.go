@@ -42,13 +42,16 @@ func (c *cli) permissionsCommand() *cobra.Command {
 
 func (c *cli) undoCommand() *cobra.Command {
 	var force bool
-	cmd := c.command("undo [RUN]", "Restore the files that a run changed", func(ctx context.Context, a *assistant.Assistant, args []string) error {
+	cmd := c.command("undo [RUN]", "Restore the files and facts that a run changed", func(ctx context.Context, a *assistant.Assistant, args []string) error {
 		undone, err := a.Undo(ctx, optional(args, 0), force)
-		if len(undone.Files) == 0 {
+		if len(undone.Files)+len(undone.Facts) == 0 {
 			return err
 		}
 		failures := []error{err}
 		printing := c.print(undone, func(w io.Writer) {
+			for _, fact := range undone.Facts {
+				fmt.Fprintln(w, "restored the memory of", fact)
+			}
 			for _, step := range undone.Files {
 				if step.Outcome != undo.Skipped {
 					fmt.Fprintln(w, step.Outcome, step.Path)

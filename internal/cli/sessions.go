@@ -79,7 +79,7 @@ func (c *cli) forkSession(ctx context.Context, a *assistant.Assistant, args []st
 func (c *cli) deleteSession(ctx context.Context, a *assistant.Assistant, args []string) error {
 	s, err := a.Sessions.Session(ctx, args[0])
 	if err == nil {
-		err = a.Sessions.Delete(ctx, s.ID)
+		err = a.DeleteSession(ctx, s.ID)
 	}
 	if err != nil {
 		return err

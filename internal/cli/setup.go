@@ -64,7 +64,7 @@ func (c *cli) setUp(ctx context.Context, a *assistant.Assistant) error {
 				c.note("warning: " + name + " is also set in the environment, which wins")
 			}
 		}
-		return nil
+		return c.offerDownload(ctx, a)
 	}
 }
 

@@ -127,6 +127,7 @@ func TestSetUpSavesOnlyAKeyThatWorks(t *testing.T) {
 func TestFirstRunOffersALocalModelAndThenAnswers(t *testing.T) {
 	api := testkit.NewAPI(t)
 	testkit.Isolate(t, map[string]string{"OLLAMA_HOST": api.URL, "LLAMACPP_BASE_URL": api.URL + "/absent"})
+	t.Setenv("STEWARD_EMBEDDING_MODEL", "")
 	api.Follow(testkit.Steps(testkit.Say("Forty-two.")))
 
 	s := onTerminal(t, t.TempDir(), "ask", "How many?")
@@ -135,6 +136,7 @@ func TestFirstRunOffersALocalModelAndThenAnswers(t *testing.T) {
 
 	s = onTerminal(t, t.TempDir(), "ask", "How many?")
 	s.expect("ollama/tiny (running locally)", "\r")
+	s.expect("Download it", "n\n")
 	s.expect("Forty-two.", "")
 	s.exits(0)
 	if last := api.Last(); last.Model != "tiny" || !strings.Contains(last.Text, "How many?") {

@@ -49,6 +49,9 @@ type Options struct {
 	Model     string `json:"model,omitempty"` // only if one was chosen for this run
 	Autonomy  string `json:"autonomy"`
 
+	Context   string `json:"context,omitempty"`    // the level of recall
+	NoHistory bool   `json:"no_history,omitempty"` // the session's earlier messages are not sent
+
 	Allow   []string `json:"allow,omitempty"`   // grants for this run and its children
 	Outside bool     `json:"outside,omitempty"` // its message comes of outside content
 	Root    string   `json:"root,omitempty"`    // of a child: the ancestor that is nobody's child

@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/steward/steward/internal/base/userfile"
 	"github.com/steward/steward/internal/store"
@@ -60,13 +61,14 @@ func (j Journal) Record(ctx context.Context, run string, c toolbox.Change) error
 	})
 }
 
-// Latest returns the last run that has changes to undo.
-func (j Journal) Latest(ctx context.Context) (string, error) {
-	run, err := store.First(ctx, j.DB, store.Column[string], `SELECT run_id FROM undo_files ORDER BY created_at DESC LIMIT 1`)
+// Latest returns the last run that has changes to undo, or "", and when it made the last of them.
+func (j Journal) Latest(ctx context.Context) (run string, at time.Time, err error) {
+	last, err := store.First(ctx, j.DB, func(t *store.Time) []any { return []any{&run, t} },
+		`SELECT run_id, created_at FROM undo_files ORDER BY created_at DESC LIMIT 1`)
 	if errors.Is(err, sql.ErrNoRows) {
-		err = errors.New("there is nothing to undo")
+		err = nil
 	}
-	return run, err
+	return run, last.Time, err
 }
 
 // The outcomes for a file.
@@ -96,7 +98,7 @@ func (j Journal) Undo(ctx context.Context, run string, force bool) ([]Step, erro
 	if err != nil {
 		return nil, err
 	}
-	var steps []Step
+	steps := []Step{}
 	for _, c := range changes {
 		i := slices.IndexFunc(steps, func(s Step) bool { return s.Path == c.path })
 		if i < 0 {

@@ -120,7 +120,7 @@ func (a *API) Last() Request {
 // Env returns the variables that make Steward use the API, and no other.
 func (a *API) Env() map[string]string {
 	return map[string]string{
-		"STEWARD_MODEL": "openai/gpt-4o", "OPENAI_BASE_URL": a.URL, "OPENAI_API_KEY": "key-for-tests",
+		"STEWARD_MODEL": "openai/gpt-4o", "OPENAI_BASE_URL": a.URL, "OPENAI_API_KEY": "key-for-tests", "STEWARD_EMBEDDING_MODEL": "none",
 	}
 }
 
@@ -136,6 +136,7 @@ func Isolate(t *testing.T, env map[string]string) {
 	}
 	t.Setenv("HOME", t.TempDir())
 	t.Setenv("STEWARD_HOME", t.TempDir())
+	t.Setenv("STEWARD_EMBEDDING_MODEL", "none")
 	for name, value := range env {
 		t.Setenv(name, value)
 	}
