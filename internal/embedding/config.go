@@ -18,7 +18,7 @@ const (
 	weightsFile   = "model.safetensors"
 	configFile    = "config.json"
 	vocabFile     = "vocab.txt"
-	tokenizerFile = "tokenizer.json" // read only if there is no vocabFile, being ten times slower
+	tokenizerFile = "tokenizer.json" // read only if there is no vocabFile, as it is slower to parse
 	casingFile    = "tokenizer_config.json"
 	sentenceFile  = "sentence_bert_config.json"
 	modulesFile   = "modules.json"
