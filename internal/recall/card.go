@@ -27,9 +27,7 @@ const (
 	outside
 	onRequest
 	asks      // it contains a question
-	endsAsked // it ends with one
 	tellsWhen // it mentions a time, such as "last week"
-	personal  // it is in the first person
 )
 
 func (c *card) has(t traits) bool { return c.traits&t != 0 }
@@ -92,10 +90,8 @@ func newCard(d Doc, text []string) card {
 	mark(outside, d.Outside)
 	mark(onRequest, d.OnRequest)
 	mark(asks, strings.ContainsAny(d.Text, "?？"))
-	mark(endsAsked, strings.HasSuffix(strings.TrimSpace(d.Text), "?"))
 	for _, word := range text {
 		mark(tellsWhen, timeWords[word])
-		mark(personal, firstPerson[word])
 		if !stopWords[word] {
 			c.length++
 		}

@@ -16,7 +16,7 @@ type catalog struct {
 
 	// The rest follows from the cards.
 	places     []place
-	threads    []int // the length of each, in words
+	threads    int
 	speakers   map[uint64]bool
 	docs       int
 	meanLength float32
@@ -49,7 +49,7 @@ func extend[T any](s []T, n int) []T { return append(s, make([]T, max(0, n-len(s
 
 func (c *catalog) link() {
 	c.places = extend(c.places, len(c.cards))
-	c.threads, c.speakers, c.docs = c.threads[:0], map[uint64]bool{}, 0
+	c.threads, c.speakers, c.docs = 0, map[uint64]bool{}, 0
 	latest := map[uint64]int32{}
 	length := 0
 	for id := range c.cards {
@@ -57,18 +57,17 @@ func (c *catalog) link() {
 		if !card.has(present) {
 			continue
 		}
-		p := place{int32(len(c.threads)), nobody, nobody}
+		p := place{int32(c.threads), nobody, nobody}
 		if previous, ok := latest[card.conversation]; ok && card.has(isTurn) {
 			p.thread, p.previous = c.places[previous].thread, previous
 			c.places[previous].next = int32(id)
 		} else {
-			c.threads = append(c.threads, 0)
+			c.threads++
 		}
 		if card.has(isTurn) && card.conversation != 0 {
 			latest[card.conversation] = int32(id)
 		}
 		c.places[id] = p
-		c.threads[p.thread] += int(card.length)
 		c.speakers[card.speaker] = true
 		c.docs++
 		length += int(card.length)

@@ -33,7 +33,7 @@ func load(ctx context.Context, q store.Querier, ids []int) (map[int]Doc, error) 
 }
 
 // Put adds documents, or replaces those with the same Ref. A document whose
-// text and speaker are unchanged keeps its vector.
+// text is unchanged keeps its vector.
 func Put(ctx context.Context, tx *sql.Tx, docs ...Doc) error {
 	cards, staleVectors := map[int][]byte{}, map[int][]byte{}
 	for _, doc := range docs {
@@ -51,7 +51,7 @@ func Put(ctx context.Context, tx *sql.Tx, docs ...Doc) error {
 		}
 		card := newCard(doc, text)
 		cards[old.id] = card.encode()
-		if !isNew && (doc.OnRequest || passage(doc) != passage(old.Doc)) {
+		if !isNew && (doc.OnRequest || doc.Text != old.Text) {
 			staleVectors[old.id] = nil
 		}
 	}

@@ -9,14 +9,6 @@ import (
 // embedBatch is how many vectors one transaction stores.
 const embedBatch = 32
 
-// passage returns the text that stands for a document's meaning.
-func passage(d Doc) string {
-	if d.Speaker == "" {
-		return d.Text
-	}
-	return d.Speaker + ": " + d.Text
-}
-
 // Embed fills in missing vectors, newest first, and replaces those of another
 // model. Cancelling it loses one small batch. It does nothing if the model is
 // off or not downloaded. Progress may be nil.
@@ -48,7 +40,7 @@ func (x *Index) embed(ctx context.Context, model string, ids []int) error {
 	}
 	texts := make([]string, len(ids))
 	for i, id := range ids {
-		texts[i] = passage(docs[id])
+		texts[i] = docs[id].Text
 	}
 	vectors, err := x.encoder.embed(ctx, texts)
 	if err != nil {
@@ -62,7 +54,7 @@ func (x *Index) embed(ctx context.Context, model string, ids []int) error {
 		}
 		records := map[int][]byte{}
 		for i, id := range ids {
-			if doc, ok := docs[id]; ok && !doc.OnRequest && passage(doc) == texts[i] {
+			if doc, ok := docs[id]; ok && !doc.OnRequest && doc.Text == texts[i] {
 				records[id] = encodeVector(vectors[i])
 			}
 		}

@@ -27,7 +27,7 @@ var stopWords = set(`
 	kind kinds type types sort thing things something anything likely
 	tell told say said mention mentioned remember recall`)
 
-var firstPerson = set(`i me my mine myself we us our ours`)
+var firstPerson = set(`i me my mine myself`)
 
 var secondPerson = set(`you your yours`)
 

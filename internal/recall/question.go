@@ -1,6 +1,7 @@
 package recall
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -10,8 +11,8 @@ import (
 // A question is what the text of a query tells the ranking.
 type question struct {
 	terms    []string
-	names    map[string]bool // the terms that name a speaker
-	about    []uint64        // the speaker whom it is about
+	topic    string // the text to embed
+	about    uint64 // the speaker whose turns it asks about, or 0
 	periods  []period
 	asksWhen bool
 	vague    bool // it has no subject, like "hello" or "what is 2+2"
@@ -21,13 +22,11 @@ type question struct {
 const mostTerms = 48
 
 func parseQuestion(text string, speakers map[uint64]bool, now time.Time) question {
-	q := question{names: map[string]bool{}, periods: periodsIn(text, now), vague: true}
+	q := question{topic: withoutNames(text, speakers), periods: periodsIn(text, now), vague: true}
 	all := words(text)
+	q.about = speakerMeant(all, speakers)
 	var subject []string
 	for i, word := range all {
-		if speaker := speakerMeant(word); speakers[speaker] && len(q.about) == 0 {
-			q.about = append(q.about, speaker)
-		}
 		if word == "when" || word == "long" && i > 0 && all[i-1] == "how" {
 			q.asksWhen = true
 		}
@@ -35,9 +34,6 @@ func parseQuestion(text string, speakers map[uint64]bool, now time.Time) questio
 			continue
 		}
 		subject = append(subject, word)
-		if speakers[speakerMeant(word)] {
-			q.names[term(word)] = true
-		}
 		q.vague = q.vague && len(word) < 3 && strings.Trim(word, "0123456789") == ""
 	}
 	if len(subject) == 0 {
@@ -54,17 +50,34 @@ func parseQuestion(text string, speakers map[uint64]bool, now time.Time) questio
 	return q
 }
 
-// speakerMeant returns the speaker that a word would refer to, if there is one.
-func speakerMeant(word string) uint64 {
-	switch {
-	case firstPerson[word]:
-		return hash("user")
-	case secondPerson[word]:
-		return hash("assistant")
-	case word == "user", word == "assistant", stopWords[word]: // as in "the user table"
-		return hash("#")
+// speakerMeant returns the first speaker whom the words name. Failing that, a
+// question about "me" and not "you" is about the user.
+func speakerMeant(words []string, speakers map[uint64]bool) uint64 {
+	var me, you bool
+	for _, word := range words {
+		if isName(word) && speakers[hash(word)] {
+			return hash(word)
+		}
+		me, you = me || firstPerson[word], you || secondPerson[word]
 	}
-	return hash(word)
+	if user := hash("user"); me && !you && speakers[user] {
+		return user
+	}
+	return 0
+}
+
+// isName reports whether a word could be a name. The roles are not: "the user
+// table" is about a table.
+func isName(word string) bool { return word != "user" && word != "assistant" && !stopWords[word] }
+
+// withoutNames drops the names of speakers, which would draw the query's vector
+// to the turns that greet them and away from those that they spoke.
+func withoutNames(text string, speakers map[uint64]bool) string {
+	rest := slices.DeleteFunc(strings.Fields(text), func(field string) bool {
+		w := words(field)
+		return len(w) > 0 && isName(w[0]) && speakers[hash(w[0])]
+	})
+	return cmp.Or(strings.Join(rest, " "), text)
 }
 
 // insidePair reports whether a word is a single character of a longer run

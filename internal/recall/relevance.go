@@ -9,7 +9,7 @@ import (
 // perfect match. Whether one is worth recalling unasked takes absolute measures.
 const (
 	closeCosine   = 0.45 // relevant whatever its words
-	distantCosine = 0.15 // one shared word is a coincidence
+	distantCosine = 0.15 // below it, a likeness or one shared word is a coincidence
 	// imaginedDocs pads a small memory, in which every word would look common.
 	imaginedDocs = 100
 )
@@ -50,7 +50,7 @@ func (r *ranking) strong() []bool {
 
 	strong := make([]bool, len(shared))
 	for id, s := range shared {
-		compared := r.cosines != nil && r.vectors.has(id)
+		compared := r.compared(id)
 		switch {
 		case !r.pass[id]:
 		case s.identifier, compared && r.cosines[id] >= closeCosine:

@@ -37,7 +37,7 @@ func (x *Index) search(ctx context.Context, q Query) ([]Hit, error) {
 	if q.OnlyRelevant && asked.vague {
 		return nil, nil
 	}
-	r, err := x.gather(ctx, q.Text, asked, pass)
+	r, err := x.gather(ctx, asked, pass)
 	if err != nil {
 		return nil, err
 	}
@@ -65,10 +65,10 @@ func (x *Index) filter(ctx context.Context, q Query) ([]bool, error) {
 }
 
 // gather collects the evidence of words and of meaning, side by side.
-func (x *Index) gather(ctx context.Context, text string, asked question, pass []bool) (*ranking, error) {
+func (x *Index) gather(ctx context.Context, asked question, pass []bool) (*ranking, error) {
 	r := &ranking{catalog: &x.catalog, question: asked, pass: pass, vectors: &x.vectors}
 	compared := make(chan error, 1)
-	go func() { compared <- x.compare(ctx, text, r) }()
+	go func() { compared <- x.compare(ctx, r) }()
 	err := x.lookUp(ctx, r)
 	if failure := <-compared; failure != nil && ctx.Err() == nil {
 		x.log.WarnContext(ctx, "recalling by words alone", "error", failure)
@@ -87,8 +87,8 @@ func (x *Index) lookUp(ctx context.Context, r *ranking) error {
 	return nil
 }
 
-// compare gives r the query's vector and cosines, if there are vectors to compare with.
-func (x *Index) compare(ctx context.Context, text string, r *ranking) error {
+// compare gives r its cosines, if there are vectors to compare with.
+func (x *Index) compare(ctx context.Context, r *ranking) error {
 	model, err := x.encoder.id()
 	if model == "" {
 		return err
@@ -96,11 +96,11 @@ func (x *Index) compare(ctx context.Context, text string, r *ranking) error {
 	if err := x.vectors.refresh(ctx, x.db, model); err != nil || x.vectors.empty() {
 		return err
 	}
-	vectors, err := x.encoder.embed(ctx, []string{text})
+	vectors, err := x.encoder.embed(ctx, []string{r.topic})
 	if err != nil {
 		return err
 	}
-	r.vector, r.cosines = vectors[0], x.vectors.similarities(vectors[0], len(r.pass))
+	r.cosines = x.vectors.similarities(vectors[0], len(r.pass))
 	return nil
 }
 

@@ -86,14 +86,3 @@ func (s *vectorSet) similarities(v []float32, n int) []float32 {
 	}
 	return cosines
 }
-
-// add adds a document's vector to v, with a weight.
-func (s *vectorSet) add(v []float32, id int, weight float32) {
-	if !s.has(id) {
-		return
-	}
-	b, i := &s.blocks[id/blockSize], id%blockSize
-	for d, value := range b.values[i*len(v):][:len(v)] {
-		v[d] += weight * b.scales[i] * float32(value)
-	}
-}
