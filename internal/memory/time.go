@@ -4,6 +4,7 @@ import (
 	"database/sql/driver"
 	"encoding/json"
 	"fmt"
+	"math"
 	"strings"
 	"time"
 
@@ -91,4 +92,14 @@ func (m *moment) UnmarshalJSON(data []byte) error {
 	t, err := ParseTime(text)
 	*m = moment(t)
 	return err
+}
+
+// Span returns n units, or the longest duration that there is.
+func Span(n float64, unit time.Duration) time.Duration {
+	return time.Duration(min(n*float64(unit), math.Nextafter(math.MaxInt64, 0)))
+}
+
+// stamp writes a time for reading, and as a date if it is a local midnight.
+func stamp(t time.Time) string {
+	return strings.TrimSuffix(t.Local().Format("2006-01-02 15:04"), " 00:00")
 }

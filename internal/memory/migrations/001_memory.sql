@@ -60,6 +60,7 @@ CREATE TABLE memory_imports (
     digest  TEXT PRIMARY KEY,
     subject TEXT NOT NULL
 );
+CREATE INDEX memory_imports_subject ON memory_imports (subject);
 
 CREATE TABLE memory_uses (
     subject   TEXT PRIMARY KEY,
