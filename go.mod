@@ -34,7 +34,7 @@ require (
 
 require (
 	github.com/kljensen/snowball v0.10.0 // indirect
-	github.com/tphakala/simd v1.16.0 // indirect
+	github.com/tphakala/simd v1.16.0
 )
 
 require (

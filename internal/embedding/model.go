@@ -80,7 +80,7 @@ func (s Source) ID() string {
 	if err != nil {
 		return ""
 	}
-	defer w.close() //nolint:errcheck // nothing was written
+	defer w.close()
 
 	sum := sha256.New()
 	for _, name := range []string{configFile, casingFile, sentenceFile, poolingFile, vocabularyIn(s.Dir)} {
