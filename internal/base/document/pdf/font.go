@@ -145,6 +145,7 @@ func (f *File) loadComposite(ft *font, d dict) {
 		ft.defaultWidth = f.number(inner["DW"]) / 1000
 	}
 	// An entry is "first [width ...]" or "first last width".
+	covered := 0
 	for w := f.list(inner["W"]); len(w) >= 2 && f.spend(valueSize); {
 		first := max(0, int(f.number(w[0])))
 		if each, ok := f.resolve(w[1]).(array); ok {
@@ -154,7 +155,12 @@ func (f *File) loadComposite(ft *font, d dict) {
 			w = w[2:]
 			continue
 		}
-		for code := first; code <= min(int(f.number(w[1])), maxCode) && f.spend(valueSize); code++ {
+		last := min(int(f.number(w[1])), maxCode)
+		// Ranges that go over the same codes again and again are no font.
+		if covered += max(0, last-first); covered > 4*maxCode {
+			f.fail(errTooLarge)
+		}
+		for code := first; code <= last && f.spend(valueSize); code++ {
 			ft.widths[code] = f.number(w.at(2)) / 1000
 		}
 		w = w[min(3, len(w)):]
