@@ -123,12 +123,15 @@ func BenchmarkMemory(b *testing.B) {
 		b.ReportMetric(float64(stats.HeapAlloc)/1e6, "heap-MB")
 	})
 	b.Run("first search", func(b *testing.B) {
+		var cpu time.Duration
 		percentiles(b, func() time.Duration {
 			child := exec.CommandContext(ctx, os.Args[0], "-test.run=^TestFirstSearch$")
 			child.Env = append(os.Environ(), "RECALL_FIRST_SEARCH=1")
 			took, _, _ := strings.Cut(string(testkit.Must(child.Output())), "\n")
+			cpu += child.ProcessState.UserTime() + child.ProcessState.SystemTime()
 			return testkit.Must(time.ParseDuration(took))
 		})
+		b.ReportMetric(cpu.Seconds()*1000/float64(b.N), "process-cpu-ms")
 	})
 	b.Run("put", func(b *testing.B) {
 		percentiles(b, func() time.Duration { return timed(put) })

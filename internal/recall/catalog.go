@@ -30,6 +30,13 @@ const nobody = -1
 
 // refresh catches up with the database.
 func (c *catalog) refresh(ctx context.Context, db *store.DB) error {
+	if c.cards == nil { // growing them block by block would take longer than reading them
+		size, err := cardShelf.size(ctx, db)
+		if err != nil {
+			return err
+		}
+		c.cards = make([]card, 0, size)
+	}
 	before := c.revision
 	err := cardShelf.read(ctx, db, &c.revision, func(b block) {
 		first := b.number * blockSize
@@ -50,7 +57,7 @@ func extend[T any](s []T, n int) []T { return append(s, make([]T, max(0, n-len(s
 func (c *catalog) link() {
 	c.places = extend(c.places, len(c.cards))
 	c.threads, c.speakers, c.docs = 0, map[uint64]bool{}, 0
-	latest := map[uint64]int32{}
+	latest := map[uint64]int32{} // each conversation's last turn so far
 	length := 0
 	for id := range c.cards {
 		card := &c.cards[id]
@@ -58,14 +65,15 @@ func (c *catalog) link() {
 			continue
 		}
 		p := place{int32(c.threads), nobody, nobody}
-		if previous, ok := latest[card.conversation]; ok && card.has(isTurn) {
-			p.thread, p.previous = c.places[previous].thread, previous
-			c.places[previous].next = int32(id)
-		} else {
-			c.threads++
-		}
 		if card.has(isTurn) && card.conversation != 0 {
+			if previous, ok := latest[card.conversation]; ok {
+				p.thread, p.previous = c.places[previous].thread, previous
+				c.places[previous].next = int32(id)
+			}
 			latest[card.conversation] = int32(id)
+		}
+		if p.previous == nobody {
+			c.threads++
 		}
 		c.places[id] = p
 		c.speakers[card.speaker] = true

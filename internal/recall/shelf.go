@@ -70,6 +70,13 @@ func (s shelf) write(ctx context.Context, tx *sql.Tx, format string, records map
 	return nil
 }
 
+// size returns how many records the shelf has room for.
+func (s shelf) size(ctx context.Context, db *store.DB) (int, error) {
+	blocks, err := store.First(ctx, db, store.Column[int],
+		`SELECT coalesce(max(block) + 1, 0) FROM recall_shelves WHERE shelf = $1`, s)
+	return blocks * blockSize, err
+}
+
 // read visits the blocks that any process has changed since a revision, which
 // it advances. A block's records last only until visit returns.
 func (s shelf) read(ctx context.Context, db *store.DB, revision *int64, visit func(block)) error {
