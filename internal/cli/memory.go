@@ -114,16 +114,17 @@ func (c *cli) memorySearchCommand() *cobra.Command {
 }
 
 // searchLines answers every line of stdin, even an empty one, with one line of JSON.
-func (c *cli) searchLines(ctx context.Context, m *memory.Memory, q recall.Query) error {
+func (c *cli) searchLines(ctx context.Context, m *memory.Memory, q recall.Query) (err error) {
 	lines := bufio.NewScanner(c.In)
 	lines.Buffer(nil, 16<<20)
 	for lines.Scan() {
-		q.Text = lines.Text()
-		items, err := m.Search(ctx, q)
-		if err == nil {
-			err = c.printJSON(items, "")
+		items := []memory.Item{}
+		if q.Text = strings.TrimSpace(lines.Text()); q.Text != "" {
+			if items, err = m.Search(ctx, q); err != nil {
+				return err
+			}
 		}
-		if err != nil {
+		if err := c.printJSON(items, ""); err != nil {
 			return err
 		}
 	}

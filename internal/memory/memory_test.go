@@ -28,7 +28,7 @@ type fixture struct {
 }
 
 func setUp(t *testing.T) fixture {
-	testkit.Isolate(t, map[string]string{"STEWARD_EMBEDDING_MODEL": "none"})
+	testkit.Isolate(t, nil)
 	return open(t)
 }
 

@@ -47,7 +47,7 @@ func (w *writer) advance() { w.now = later(w.now, store.Now().Time).Add(tick) }
 
 func (w *writer) statement(ctx context.Context, query string) (stmt *sql.Stmt, err error) {
 	if stmt = w.prepared[query]; stmt == nil {
-		stmt, err = w.tx.PrepareContext(ctx, query) // closed with the transaction
+		stmt, err = w.tx.PrepareContext(ctx, query)
 		w.prepared[query] = stmt
 	}
 	return stmt, err
@@ -55,7 +55,7 @@ func (w *writer) statement(ctx context.Context, query string) (stmt *sql.Stmt, e
 
 // QueryContext implements [store.Querier].
 func (w *writer) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
-	stmt, err := w.statement(ctx, query)
+	stmt, err := w.statement(ctx, query) //nolint:sqlclosecheck // closed with the transaction
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +64,7 @@ func (w *writer) QueryContext(ctx context.Context, query string, args ...any) (*
 
 // changed runs a statement, and says whether it changed a row.
 func (w *writer) changed(ctx context.Context, query string, args ...any) (bool, error) {
-	stmt, err := w.statement(ctx, query)
+	stmt, err := w.statement(ctx, query) //nolint:sqlclosecheck // closed with the transaction
 	if err != nil {
 		return false, err
 	}
