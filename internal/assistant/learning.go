@@ -194,12 +194,15 @@ func (a *Assistant) linkNewFacts(ctx context.Context, model steward.Model) (link
 			return 0, err
 		}
 	}
-	started := time.Now()
+	started, err := a.Memory.Now(ctx)
+	if err != nil {
+		return 0, err
+	}
 	fresh, err := a.Memory.Current(ctx, "", maxNew)
 	if err != nil {
 		return 0, err
 	}
-	fresh = slices.DeleteFunc(fresh, func(item memory.Item) bool { return item.TxFrom.Before(since.Time) })
+	fresh = slices.DeleteFunc(fresh, func(item memory.Item) bool { return !item.TxFrom.After(since.Time) })
 	for batch := range slices.Chunk(fresh, linkBatch) {
 		shown := entries(batch, true)
 		for _, item := range batch {

@@ -171,6 +171,7 @@ func (c *cli) root() *cobra.Command {
 		c.permissionsCommand(), c.undoCommand(), c.auditCommand(), c.costCommand(), c.statsCommand(), c.pluginCommand(), c.skillCommand(), c.reportsCommand())
 	root.AddCommand(c.inboxCommands()...)
 	root.AddCommand(c.promptCommands()...)
+	root.AddCommand(c.memoryCommands()...)
 	root.Example = `  steward ask "What is in this folder?"
   git diff | steward ask "Review this change"
   steward ask --session trip "Plan three days in Lyon"`
