@@ -33,7 +33,7 @@ require (
 )
 
 require (
-	github.com/kljensen/snowball v0.10.0 // indirect
+	github.com/kljensen/snowball v0.10.0
 	github.com/tphakala/simd v1.16.0
 )
 

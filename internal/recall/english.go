@@ -27,6 +27,9 @@ var stopWords = set(`
 	kind kinds type types sort thing things something anything likely
 	tell told say said mention mentioned remember recall`)
 
+// smallTalk is worth searching for, but is no subject on its own.
+var smallTalk = set(`good morning afternoon evening night great nice cool fine sure help go ahead continue`)
+
 var firstPerson = set(`i me my mine myself`)
 
 var secondPerson = set(`you your yours`)

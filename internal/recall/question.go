@@ -34,7 +34,7 @@ func parseQuestion(text string, speakers map[uint64]bool, now time.Time) questio
 			continue
 		}
 		subject = append(subject, word)
-		q.vague = q.vague && len(word) < 3 && strings.Trim(word, "0123456789") == ""
+		q.vague = q.vague && (smallTalk[word] || isSmallNumber(word))
 	}
 	if len(subject) == 0 {
 		subject = all // "The Who"
@@ -48,6 +48,10 @@ func parseQuestion(text string, speakers map[uint64]bool, now time.Time) questio
 		}
 	}
 	return q
+}
+
+func isSmallNumber(word string) bool {
+	return len(word) < 3 && strings.Trim(word, "0123456789") == ""
 }
 
 // speakerMeant returns the first speaker whom the words name. Failing that, a

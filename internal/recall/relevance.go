@@ -8,8 +8,9 @@ import (
 // Scores only order the documents: the best of a bad lot scores as high as a
 // perfect match. Whether one is worth recalling unasked takes absolute measures.
 const (
-	closeCosine   = 0.45 // relevant whatever its words
-	distantCosine = 0.15 // below it, a likeness or one shared word is a coincidence
+	closeCosine     = 0.45 // relevant whatever its words
+	closeFactCosine = 0.35 // facts are few, so fewer come this close by chance
+	distantCosine   = 0.15 // below it, a likeness or one shared word is a coincidence
 	// imaginedDocs pads a small memory, in which every word would look common.
 	imaginedDocs = 100
 )
@@ -54,6 +55,8 @@ func (r *ranking) strong() []bool {
 		switch {
 		case !r.pass[id]:
 		case s.identifier, compared && r.cosines[id] >= closeCosine:
+			strong[id] = true
+		case compared && r.cosines[id] >= closeFactCosine && !r.cards[id].has(isTurn):
 			strong[id] = true
 		case s.terms == 1:
 			strong[id] = s.weight >= 0.4*total && (!compared || r.cosines[id] >= distantCosine)

@@ -138,13 +138,14 @@ func TestOnlyRelevant(t *testing.T) {
 	m.finds(asked("Write a poem about a lighthouse called Grace"))
 
 	m.put(
-		turn("hello", "a", "user", "Hello, I have 2 tickets"),
+		turn("hello", "a", "user", "Hello and good morning, I have 2 tickets"),
 		turn("error", "b", "user", "ERR-4012 again"),
 		turn("fix", "b", "assistant", "Restart it"),
 		turn("thanks", "b", "user", "Thanks"),
 		fact("dog", "Rex is a puppy"))
 	m.finds(asked("hello"))
 	m.finds(asked("what is 2+2"))
+	m.finds(asked("Good morning!"))
 	m.finds(asked("Last night's deploy to the staging cluster in Frankfurt stopped halfway with ERR-4012"), "error", "fix")
 
 	m.finds(asked("Do I own a pet?"))
