@@ -24,6 +24,11 @@ func (d *driver) newCompactor(ctx context.Context) (*compact.Compactor, error) {
 		},
 		Warn: func(err error) { d.Log.WarnContext(ctx, "the session could not be summarised", "error", err) },
 	}
+	if d.Run.NoHistory {
+		// Its checkpoints count only its own messages, so they mean nothing to the session.
+		c.Save = func(context.Context, compact.Checkpoint) error { return nil }
+		return c, nil
+	}
 	c.Save = func(ctx context.Context, next compact.Checkpoint) error {
 		if err := d.Note(ctx, kindCompacted, next); err != nil || next.Summarised == c.Last.Summarised || d.Run.Parent != "" {
 			return err

@@ -61,9 +61,9 @@ func (a *Assistant) learnFrom(ctx context.Context, sessionID string, main models
 // extract reads only what the user typed. Replies, results and attachments may
 // carry a stranger's words, which must never become a preference.
 func (a *Assistant) extract(ctx context.Context, model steward.Model, runs []session.Run) (saved int, err error) {
-	for len(runs) > 0 {
+	for batch := learnBatch; len(runs) > 0; {
 		var messages []string
-		for size := 0; len(messages) < len(runs) && size < learnBatch; size += len(messages[len(messages)-1]) {
+		for size := 0; len(messages) < len(runs) && size < batch; size += len(messages[len(messages)-1]) {
 			messages = append(messages, clipped(a.Home.Secrets.Mask(runs[len(messages)].Prompt), 4000))
 		}
 		known, err := a.Memory.Search(ctx, recall.Query{Text: clipped(fmt.Sprint(messages), maxQuery), K: 30, Kind: recall.Fact, NoOutside: true})
@@ -71,16 +71,20 @@ func (a *Assistant) extract(ctx context.Context, model steward.Model, runs []ses
 			return saved, err
 		}
 		facts, err := learn.Extract(ctx, model, messages, entries(known, false))
-		if errors.Is(err, learn.ErrJunk) {
+		if errors.Is(err, steward.ErrOutputLimit) && len(messages) > 1 && batch > learnBatch/8 {
+			batch /= 2
+			continue
+		} else if errors.Is(err, learn.ErrJunk) {
 			a.Log.WarnContext(ctx, "an extraction was dropped", "error", err) // asking again would only cost again
 		} else if err != nil {
 			return saved, err
 		}
 		for _, fact := range facts {
-			if err := a.keepFact(ctx, fact, runs[fact.From]); err != nil {
+			if kept, err := a.keepFact(ctx, fact, runs[fact.From], known); err != nil {
 				return saved, err
+			} else if kept {
+				saved++
 			}
-			saved++
 		}
 		if err := a.Sessions.MarkRead(ctx, runs[:len(messages)]); err != nil {
 			return saved, err
@@ -90,19 +94,37 @@ func (a *Assistant) extract(ctx context.Context, model steward.Model, runs []ses
 	return saved, nil
 }
 
-func (a *Assistant) keepFact(ctx context.Context, f learn.Fact, from session.Run) error {
-	near, err := a.Memory.Search(ctx, recall.Query{Text: f.Text, K: 3, Kind: recall.Fact, Type: f.Type})
-	if err != nil {
-		return err
+// keepFact stores an extracted fact, unless something has been decided about it
+// since it was said: the model saved it then, or the user has withdrawn it.
+func (a *Assistant) keepFact(ctx context.Context, f learn.Fact, from session.Run, shown []memory.Item) (kept bool, err error) {
+	meant := slices.ContainsFunc(shown, func(old memory.Item) bool { return old.Entity() == f.Type+":"+f.Key })
+	for _, at := range []time.Time{{}, from.Updated.Time} { // now, and before any undo
+		near, err := a.Memory.Search(ctx, recall.Query{Text: f.Text, K: 3, Kind: recall.Fact, Type: f.Type, KnownAt: at})
+		if err != nil {
+			return false, err
+		}
+		if i := slices.IndexFunc(near, func(old memory.Item) bool { return learn.NearDuplicate(old.Text, f.Text, old.Similarity) }); i >= 0 {
+			f.Key, meant = near[i].Key, true
+			break
+		}
 	}
-	if i := slices.IndexFunc(near, func(old memory.Item) bool { return learn.NearDuplicate(old.Text, f.Text, old.Similarity) }); i >= 0 {
-		f.Key = near[i].Key
+	versions, err := a.Memory.History(ctx, f.Type+":"+f.Key)
+	if err != nil && !errors.Is(err, memory.ErrUnknown) {
+		return false, err
+	}
+	// An earlier extraction is no decision, and is newer than all that it came from.
+	versions = slices.DeleteFunc(versions, func(v memory.Item) bool { return v.Source.Kind == memory.FromExtraction })
+	if slices.ContainsFunc(versions, func(v memory.Item) bool { return v.TxFrom.After(from.Created.Time) || v.TxTo.After(from.Created.Time) }) {
+		return false, nil
+	}
+	if len(versions) > 0 && !meant {
+		f.Key += "-" + from.ID[:4] // the model hit on this key without knowing of it
 	}
 	_, err = a.Memory.Add(ctx, memory.Fact{
 		Type: f.Type, Key: f.Key, Text: f.Text, ValidFrom: from.Created.Time,
 		Source: memory.Source{Kind: memory.FromExtraction, Session: from.Session, Run: from.ID},
 	})
-	return err
+	return err == nil, err
 }
 
 func entries(items []memory.Item, isNew bool) (out []learn.Entry) {
@@ -158,6 +180,9 @@ func (a *Assistant) snapshotReports(ctx context.Context) (changed int, err error
 	if err != nil {
 		return 0, err
 	}
+	if err := a.expireVanished(ctx, list); err != nil {
+		return 0, err
+	}
 	for _, entry := range list {
 		text, outside, err := reports.Snapshot(ctx, entry.Report)
 		if err != nil {
@@ -181,6 +206,17 @@ func (a *Assistant) snapshotReports(ctx context.Context) (changed int, err error
 		changed++
 	}
 	return changed, nil
+}
+
+func (a *Assistant) expireVanished(ctx context.Context, reports []report.Entry) error {
+	snapshots, err := a.Memory.Current(ctx, "report", 0)
+	for _, s := range snapshots {
+		if s.Source.Kind == memory.FromSynthesis && !slices.ContainsFunc(reports, func(e report.Entry) bool { return e.File() == s.Key }) {
+			_, expiring := a.Memory.Expire(ctx, s.Entity(), time.Time{}, s.Source)
+			err = errors.Join(err, expiring, a.DB.SetMetadata(ctx, "snapshot:"+s.Key, ""))
+		}
+	}
+	return err
 }
 
 // linkNewFacts shows the model the newest facts, each with those that are nearest to it.
@@ -233,7 +269,7 @@ func (a *Assistant) linkNewFacts(ctx context.Context, model steward.Model) (link
 	return linked, a.DB.SetMetadata(ctx, key, started.Format(time.RFC3339Nano))
 }
 
-// learningTools let the model start that work early. They cost money and store facts, so they count as changes.
+// learningTools let the model start that work early. What they store is not undone with the run, so they ask.
 func (d *driver) learningTools() (tools []access.Tool) {
 	type focus struct {
 		Focus string `json:"focus,omitempty" jsonschema:"ignored"`
@@ -252,7 +288,7 @@ func (d *driver) learningTools() (tools []access.Tool) {
 				return d.synthesize(ctx, d.account("synthesis"))
 			}),
 	} {
-		tool.Effect, tool.Timeout = steward.EffectUndoable, 10*time.Minute
+		tool.Timeout = 10 * time.Minute
 		tools = append(tools, access.Tool{Tool: tool, Rejoins: true})
 	}
 	return tools

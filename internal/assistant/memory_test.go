@@ -2,6 +2,7 @@ package assistant_test
 
 import (
 	"fmt"
+	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -138,6 +139,34 @@ func TestSynthesisLearnsSnapshotsAndLinksAndThenCallsNoModel(t *testing.T) {
 	testkit.Equal(t, len(testkit.Must(b.Memory.Current(t.Context(), memory.Context, 0))), 1) // the near-duplicate took the old key
 	testkit.Equal(t, testkit.Must(b.Synthesize(t.Context())), assistant.Synthesis{})
 	testkit.Equal(t, calls(), 2)
+
+	testkit.Check(t, os.Remove(b.expand("$HOME/steward/default/reports/week.md")))
+	testkit.Must(b.Synthesize(t.Context()))
+	testkit.Equal(t, len(testkit.Must(b.Memory.Current(t.Context(), "report", 0))), 0)
+}
+
+func TestExtractionBringsBackNothingThatWasUndoneOrErased(t *testing.T) {
+	b := newBot(t)
+	b.api.Follow(testkit.Steps(testkit.Use("save_knowledge", `{"entity_type": "project_context", "key": "db", "content": "The billing database is Heron"}`), testkit.Say("ok")))
+	b.say("", "Our billing database is Heron", session.Options{})
+	testkit.Must(b.Undo(t.Context(), "", false))
+	b.housekeeper(testkit.Say("ok"), testkit.Steps(testkit.Say(extracted)))
+	b.say("", "My locker word is quince", session.Options{})
+	testkit.Check(t, b.Sessions.MarkErased(t.Context(), testkit.Must(b.Memory.EraseText(t.Context(), "quince")).Runs))
+
+	testkit.Equal(t, testkit.Must(b.Synthesize(t.Context())).Facts, 0)
+	testkit.Equal(t, marks(b.api.Last().Text), "Heron")
+	testkit.Equal(t, strings.Contains(b.say("", "Our billing database?", session.Options{Context: "comprehensive"}), "quince"), false)
+}
+
+func TestASessionHearsOfAFactThatHasChangedBack(t *testing.T) {
+	b := newBot(t)
+	var sent string
+	for _, city := range []string{"Lyon", "Porto", "Lyon"} {
+		b.know(memory.Context, "office", "The head office is in "+city)
+		sent = b.say("s", "Where is the head office?", session.Options{})
+	}
+	testkit.Equal(t, strings.Count(sent, "Lyon"), 2)
 }
 
 func TestCompactionIsChargedToTheRunLearnsAndLastsAcrossProcesses(t *testing.T) {

@@ -123,7 +123,7 @@ func (a *Assistant) gather(ctx context.Context, m *Message, typed string, r *rec
 		return nil
 	}
 	runs, err := a.Sessions.Runs(ctx, session.Filter{Limit: 5})
-	for _, run := range runs {
+	for _, run := range slices.DeleteFunc(runs, func(run session.Run) bool { return run.Erased }) {
 		r.addLine(fmt.Sprintf("- %s, recent run %s, %s: %s", day(run.Created.Time), run.ID, run.Status, oneLine(run.Prompt, 150)), r.room)
 	}
 	return err
@@ -143,7 +143,12 @@ func (r *recollection) add(items []memory.Item, share int) {
 		if item.Kind == recall.Fact {
 			line = fmt.Sprintf("- since %s, %s:%s, from %s: %s", day(item.ValidFrom), item.Type, item.Key, item.Source, text)
 		}
-		if r.addLine(line, share) {
+		// Of a fact, only what the session heard last counts: it may have changed, and changed back.
+		told := r.told
+		if item.Kind == recall.Fact {
+			told = told[max(0, strings.LastIndex(told, ", "+item.Entity()+", ")-len("- since "+time.DateOnly)):]
+		}
+		if !strings.Contains(told, line) && r.addLine(line, share) {
 			share -= len(line) + 1
 			r.outside = r.outside || item.Source.Outside
 		}
@@ -152,7 +157,7 @@ func (r *recollection) add(items []memory.Item, share int) {
 
 func (r *recollection) addLine(line string, share int) bool {
 	line = strings.ReplaceAll(line, "</context", "&lt;/context")
-	if len(line) >= min(share, r.room) || slices.Contains(r.lines, line) || strings.Contains(r.told, line) {
+	if len(line) >= min(share, r.room) || slices.Contains(r.lines, line) {
 		return false
 	}
 	r.lines, r.room = append(r.lines, line), r.room-len(line)-1
@@ -174,7 +179,7 @@ func clipped(text string, limit int) string {
 
 // rememberTurn makes one side of a run findable from other sessions.
 func (d *driver) rememberTurn(ctx context.Context, speaker steward.Role, text string) error {
-	if d.Run.Parent != "" || strings.TrimSpace(text) == "" {
+	if d.Run.Parent != "" || d.Run.Erased || strings.TrimSpace(text) == "" {
 		return nil
 	}
 	turn := memory.Turn{

@@ -177,10 +177,8 @@ func (d *driver) agent(ctx context.Context) (*steward.Agent, error) {
 	if d.compactor, err = d.newCompactor(ctx); err != nil {
 		return nil, err
 	}
-	if d.Run.NoHistory {
+	if model = d.compactor.Wrap(model); d.Run.NoHistory {
 		model = compact.Latest(model)
-	} else {
-		model = d.compactor.Wrap(model)
 	}
 	tools, err := d.toolset()
 	if err != nil {

@@ -206,7 +206,7 @@ func (c *cli) memoryEraseCommand() *cobra.Command {
 				return blameUser(erasing)
 			}
 			sessions, err := sessionsHolding(ctx, a, erasure)
-			return errors.Join(erasing, err, c.printErasure(erasure, sessions))
+			return errors.Join(erasing, err, a.Sessions.MarkErased(ctx, erasure.Runs), c.printErasure(erasure, sessions))
 		})
 	cmd.Flags().StringVar(&text, "text", "", "erase every fact and turn that holds this `text`, in any letter case")
 	return cmd

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"unicode"
 
 	"github.com/steward/steward"
 )
@@ -42,12 +43,15 @@ func (c *Compactor) summarise(ctx context.Context, messages []steward.Message, w
 			return "", fmt.Errorf("%w: %s", errNoSummary, err.Error())
 		case err != nil:
 			return "", err
+		case !strings.ContainsFunc(answer.Text, unicode.IsLetter):
+			return "", errNoSummary
 		}
 		summary, rest = strings.TrimSpace(answer.Text), rest[len(part):]
 	}
 	return summary, nil
 }
 
+// transcript quotes each text, so that a line of one cannot pose as the user's.
 func transcript(messages []steward.Message) string {
 	var out strings.Builder
 	for _, m := range messages {
@@ -56,10 +60,9 @@ func transcript(messages []steward.Message) string {
 			case p.Call != nil:
 				fmt.Fprintf(&out, "call: %s %s\n", p.Call.Name, clip(string(p.Call.Args)))
 			case p.Result != nil:
-				// Quoted, so that a line of it cannot pose as the user's.
 				fmt.Fprintf(&out, "result: %q\n", clip(p.Result.Text))
 			case p.Kind == steward.PartText:
-				fmt.Fprintf(&out, "%s: %s\n", m.Role, p.Text)
+				fmt.Fprintf(&out, "%s: %q\n", m.Role, p.Text)
 			}
 		}
 	}

@@ -66,13 +66,30 @@ func Extract(ctx context.Context, model steward.Model, messages []string, known 
 				f.From = i
 			}
 		}
-		if f.From >= 0 && slices.Contains(factTypes, f.Type) && factKey.MatchString(f.Key) && len(plain(f.Text)) >= 8 && len(f.Text) <= maxFactBytes {
+		if f.From >= 0 && slices.Contains(factTypes, f.Type) && factKey.MatchString(f.Key) && len(plain(f.Text)) >= 8 &&
+			supports(f.Quote, f.Text) && len(f.Text) <= maxFactBytes {
 			facts = append(facts, f)
 		}
 	}
 	slices.SortStableFunc(facts, func(a, b Fact) int { return a.From - b.From })
 	return facts, err
 }
+
+// supports says whether a fact uses at least one of its quote's telling words.
+func supports(quote, fact string) bool {
+	fact = plain(fact)
+	return slices.ContainsFunc(words(strings.ToLower(quote)), func(word string) bool {
+		if letters := []rune(word); len(word) > 2*len(letters) { // a script with no spaces
+			return slices.ContainsFunc(letters, func(r rune) bool { return strings.ContainsRune(fact, r) })
+		}
+		return len(word) > 2 && !slices.Contains(fillers, word) && strings.Contains(fact, word[:min(len(word), 5)])
+	})
+}
+
+var (
+	fillers   = strings.Fields("a an the is are s that this of to in and for with my our their")
+	negations = strings.Fields("no not never t without")
+)
 
 // A Link relates two entries.
 type Link struct {
@@ -98,7 +115,7 @@ func askForList[T any](ctx context.Context, model steward.Model, system string, 
 	}
 	answer, err := (&steward.Agent{Model: model, System: system}).Ask(ctx, string(data))
 	if errors.As(err, new(*steward.IncompleteError)) {
-		return nil, fmt.Errorf("%w: %s", ErrJunk, err.Error())
+		return nil, fmt.Errorf("%w: %w", ErrJunk, err)
 	} else if err != nil {
 		return nil, err
 	}
@@ -125,18 +142,21 @@ func plain(text string) string { return strings.ToLower(strings.Join(words(text)
 // NearDuplicate says whether two texts state the same fact, given their cosine
 // (0 if it is not known). It errs on the side of no: a wrong yes would end a
 // fact that still holds, and a wrong no only stores one twice. So the two must
-// also agree in every name and number, in which embeddings see little difference.
+// also agree in every name, number and negation, in which embeddings see little difference.
 func NearDuplicate(a, b string, cosine float64) bool {
 	wordsA, wordsB := words(a), words(b)
-	shared := 0
+	sameWords := len(wordsA) > 0
 	for _, pair := range [][2][]string{{wordsA, wordsB}, {wordsB, wordsA}} {
 		for _, word := range pair[0] {
-			if slices.ContainsFunc(pair[1], func(other string) bool { return strings.EqualFold(word, other) }) {
-				shared++
-			} else if word != strings.ToLower(word) && word != "The" && word != "A" || strings.ContainsFunc(word, unicode.IsDigit) {
+			lower := strings.ToLower(word)
+			switch {
+			case slices.Contains(fillers, lower), slices.ContainsFunc(pair[1], func(other string) bool { return strings.EqualFold(word, other) }):
+			case word != lower, strings.ContainsFunc(word, unicode.IsDigit), slices.Contains(negations, word):
 				return false
+			default:
+				sameWords = false
 			}
 		}
 	}
-	return cosine >= 0.93 || shared > 0 && 100*shared >= 92*(len(wordsA)+len(wordsB))
+	return sameWords || cosine >= 0.96
 }

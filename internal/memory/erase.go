@@ -20,7 +20,19 @@ type Erasure struct {
 	Links    int      `json:"links"`
 	Turns    int      `json:"turns"`
 
-	texts []string // in lower case
+	// Runs are those in which the erased things were said or saved.
+	Runs []string `json:"-"`
+
+	texts []string // folded
+}
+
+// folded ignores case and spacing, since recall puts a text on one line.
+func folded(text string) string { return strings.ToLower(strings.Join(strings.Fields(text), " ")) }
+
+// opening is as much of a text as recall keeps when it shortens one.
+func opening(text string) string {
+	text = folded(text)
+	return strings.ToValidUTF8(text[:min(len(text), 300)], "")
 }
 
 // RemainsIn says whether a JSON document, such as an item of a session's log,
@@ -32,7 +44,7 @@ func (e Erasure) RemainsIn(document []byte) bool {
 			return false
 		}
 		if text, ok := token.(string); ok {
-			text = strings.ToLower(text)
+			text = folded(text)
 			if slices.ContainsFunc(e.texts, func(erased string) bool { return strings.Contains(text, erased) }) {
 				return true
 			}
@@ -91,7 +103,7 @@ func (m *Memory) EraseText(ctx context.Context, text string) (Erasure, error) {
 		slices.Sort(ids)
 		return slices.Compact(ids), turns, nil
 	})
-	erasure.texts = []string{text}
+	erasure.texts = []string{folded(text)}
 	return erasure, err
 }
 
@@ -131,13 +143,16 @@ func (m *Memory) erase(ctx context.Context, choose func(*writer) (subjects []str
 }
 
 func (e *Erasure) count(it Item) {
+	if it.Source.Run != "" {
+		e.Runs = append(e.Runs, it.Source.Run)
+	}
 	switch it.Kind {
 	case KindFact:
 		e.Versions++
-		e.Entities, e.texts = append(e.Entities, it.Entity()), append(e.texts, strings.ToLower(it.Text))
+		e.Entities, e.texts = append(e.Entities, it.Entity()), append(e.texts, opening(it.Text))
 	case KindTurn:
 		e.Turns++
-		e.texts = append(e.texts, strings.ToLower(it.Text))
+		e.texts = append(e.texts, opening(it.Text))
 	case KindLink:
 		e.Links++
 	}

@@ -61,7 +61,8 @@ func (r *ranking) strong() []bool {
 		case s.terms == 1:
 			strong[id] = s.weight >= 0.4*total && (!compared || r.cosines[id] >= distantCosine)
 		case s.terms > 1:
-			strong[id] = s.weight >= enough
+			// Words are common in a memory that knows much about their subject, so most of the query will do too.
+			strong[id] = s.weight >= enough || 2*s.terms > len(r.matches)
 		}
 	}
 	return strong

@@ -11,7 +11,7 @@ import (
 // Unread returns the users' runs that [Store.MarkRead] has not been told of,
 // oldest first: those of one session, or of all if session is "".
 func (s *Store) Unread(ctx context.Context, session string) ([]Run, error) {
-	return store.All(ctx, s.DB, (*Run).fields, selectRuns+`WHERE NOT learnt AND parent_id = '' AND $1 IN ('', session_id) ORDER BY created_at`, session)
+	return store.All(ctx, s.DB, (*Run).fields, selectRuns+`WHERE NOT learnt AND NOT erased AND parent_id = '' AND $1 IN ('', session_id) ORDER BY created_at`, session)
 }
 
 // MarkRead records that the runs' prompts have been read for facts.
@@ -19,6 +19,18 @@ func (s *Store) MarkRead(ctx context.Context, runs []Run) error {
 	return s.DB.Write(ctx, func(tx *sql.Tx) error {
 		for _, run := range runs {
 			if _, err := tx.ExecContext(ctx, `UPDATE runs SET learnt = TRUE WHERE id = $1`, run.ID); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// MarkErased keeps runs from being remembered, learnt from or recalled again.
+func (s *Store) MarkErased(ctx context.Context, ids []string) error {
+	return s.DB.Write(ctx, func(tx *sql.Tx) error {
+		for _, id := range ids {
+			if _, err := tx.ExecContext(ctx, `UPDATE runs SET erased = TRUE WHERE id = $1`, id); err != nil {
 				return err
 			}
 		}

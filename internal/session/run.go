@@ -39,6 +39,7 @@ type Run struct {
 	Error   string     `json:"error"`
 	Created store.Time `json:"created"`
 	Updated store.Time `json:"updated"`
+	Erased  bool       `json:"-"` // see [Store.MarkErased]
 	Options
 }
 
@@ -61,11 +62,11 @@ type Options struct {
 // RootID returns the run that answers for this one: its first ancestor, or itself.
 func (r Run) RootID() string { return cmp.Or(r.Root, r.ID) }
 
-const selectRuns = `SELECT id, session_id, parent_id, kind, status, prompt, answer, error, created_at, updated_at, options FROM runs `
+const selectRuns = `SELECT id, session_id, parent_id, kind, status, prompt, answer, error, created_at, updated_at, erased, options FROM runs `
 
 func (r *Run) fields() []any {
 	return []any{
-		&r.ID, &r.Session, &r.Parent, &r.Kind, &r.Status, &r.Prompt, &r.Answer, &r.Error, &r.Created, &r.Updated,
+		&r.ID, &r.Session, &r.Parent, &r.Kind, &r.Status, &r.Prompt, &r.Answer, &r.Error, &r.Created, &r.Updated, &r.Erased,
 		store.JSON(&r.Options),
 	}
 }

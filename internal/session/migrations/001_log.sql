@@ -19,6 +19,7 @@ CREATE TABLE runs (
     holder      TEXT,           -- the lease
     expires_at  TEXT,
     cancelling  BOOLEAN NOT NULL DEFAULT FALSE,
+    erased      BOOLEAN NOT NULL DEFAULT FALSE, -- something of it was erased from memory, and must not return there
     learnt      BOOLEAN NOT NULL DEFAULT FALSE, -- its prompt has been read for facts
     created_at  TEXT NOT NULL,
     updated_at  TEXT NOT NULL
