@@ -80,7 +80,7 @@ func readOffers(market Record) (offers []Offer, problems []error) {
 	for i, raw := range list.Plugins {
 		o := Offer{Marketplace: market.Name, market: market, pluginRoot: cmp.Or(list.PluginRoot, list.Metadata.PluginRoot)}
 		err := json.Unmarshal(raw, &o.entry)
-		if err == nil && !safeName.MatchString(o.entry.Name) {
+		if err == nil && !safeName(o.entry.Name) {
 			err = fmt.Errorf("%q cannot be a plugin's name", o.entry.Name)
 		}
 		if err != nil {

@@ -57,7 +57,7 @@ func (in Installer) UninstallPlugin(ctx context.Context, name string) (Outcome, 
 // stageTyped prefers a marketplace's plugin to a folder of the same name, so that
 // the current folder cannot stand in for a plugin that the user trusts.
 func (c *change) stageTyped(ctx context.Context, from string) (*draft, error) {
-	if name, market, _ := strings.Cut(from, "@"); safeName.MatchString(name) && !strings.Contains(market, ":") {
+	if name, market, _ := strings.Cut(from, "@"); safeName(name) && !strings.Contains(market, ":") {
 		offer, err := c.findOffer(name, market)
 		if err == nil {
 			return c.stageOffer(ctx, offer)

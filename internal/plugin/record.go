@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/steward/steward/internal/base/userfile"
 	"github.com/steward/steward/internal/home"
@@ -43,7 +44,10 @@ type Record struct {
 }
 
 // safeName matches what can be a folder's name, and cannot pass for plugin:skill or name@marketplace.
-var safeName = regexp.MustCompile(`^[\pL\pN_][\pL\pN._-]{0,63}$`)
+// The length is checked apart, because a counted repeat of these classes takes milliseconds to compile.
+func safeName(name string) bool { return utf8.RuneCountInString(name) <= 64 && nameLetters.MatchString(name) }
+
+var nameLetters = regexp.MustCompile(`^[\pL\pN_][\pL\pN._-]*$`)
 
 var notInName = regexp.MustCompile(`[^\pL\pN._-]+`)
 

@@ -73,7 +73,7 @@ type copier struct {
 // stage copies t into a new folder of the home. Nothing uses the copy until
 // the draft's record is saved.
 func (c *change) stage(ctx context.Context, t tree, name string) (*draft, error) {
-	if !safeName.MatchString(name) {
+	if !safeName(name) {
 		return nil, fmt.Errorf("%s cannot be called %q: a name is up to 64 letters, digits, dots, dashes and underscores", t.source, name)
 	}
 	home, err := filepath.EvalSymlinks(c.Home.Dir)
