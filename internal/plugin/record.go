@@ -45,7 +45,9 @@ type Record struct {
 
 // safeName matches what can be a folder's name, and cannot pass for plugin:skill or name@marketplace.
 // The length is checked apart, because a counted repeat of these classes takes milliseconds to compile.
-func safeName(name string) bool { return utf8.RuneCountInString(name) <= 64 && nameLetters.MatchString(name) }
+func safeName(name string) bool {
+	return utf8.RuneCountInString(name) <= 64 && nameLetters.MatchString(name)
+}
 
 var nameLetters = regexp.MustCompile(`^[\pL\pN_][\pL\pN._-]*$`)
 
