@@ -71,12 +71,13 @@ func (a *Assistant) extract(ctx context.Context, model steward.Model, runs []ses
 			return saved, err
 		}
 		facts, err := learn.Extract(ctx, model, messages, entries(known, false))
-		if errors.Is(err, steward.ErrOutputLimit) && len(messages) > 1 && batch > learnBatch/8 {
+		switch {
+		case errors.Is(err, steward.ErrOutputLimit) && len(messages) > 1 && batch > learnBatch/8:
 			batch /= 2
 			continue
-		} else if errors.Is(err, learn.ErrJunk) {
+		case errors.Is(err, learn.ErrJunk):
 			a.Log.WarnContext(ctx, "an extraction was dropped", "error", err) // asking again would only cost again
-		} else if err != nil {
+		case err != nil:
 			return saved, err
 		}
 		for _, fact := range facts {
