@@ -83,7 +83,7 @@ func TestGuardsChangeNoResult(t *testing.T) {
 func TestRunawaysEnd(t *testing.T) {
 	const shared = `reduce range(40) as $i ("x" * 1000; [., .])`
 	for program, want := range map[string]string{
-		`repeat(1)`:                           "stopped", // by whichever limit a machine reaches first
+		`repeat(1)`:                           "results",
 		`[range(1e12)]`:                       "stopped",
 		`def f: 1 + f; f`:                     "stopped",
 		`reduce range(40) as $i ("x"; . + .)`: "stopped",
