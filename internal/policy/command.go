@@ -57,12 +57,8 @@ func (g *Gate) missingForCommand(grants []Grant, need access.Need) []Grant {
 }
 
 func (g *Gate) locate(path string) (need access.Need, ok bool) {
-	named, err := userfile.ExpandHome(path)
-	if !filepath.IsAbs(named) {
-		named = g.Bounds.Workspace + "/" + named
-	}
-	resolved, unresolved := userfile.Resolve(named)
-	return access.Need{Path: resolved, Named: filepath.Clean(named)}, err == nil && unresolved == nil
+	need, err := g.Bounds.Locate(path)
+	return need, err == nil
 }
 
 // mayRedirect gives a redirection the check of a file tool. Writing cannot be

@@ -46,13 +46,11 @@ type source struct {
 
 // source takes file for a path, or for a report's name if the workspace has no such file.
 func (t toolset) source(file string) (src source, err error) {
-	if src.named, err = userfile.ExpandHome(file); err != nil {
-		return src, err
+	place, err := t.bounds.Locate(file)
+	if err != nil {
+		return src, fmt.Errorf("%s: %w", file, err)
 	}
-	if !filepath.IsAbs(src.named) {
-		src.named = filepath.Join(t.bounds.Workspace, src.named)
-	}
-	src.named = filepath.Clean(src.named)
+	src.path, src.named = place.Path, place.Named
 	if validName(file) && missing(src.named) {
 		name := nameArgs{Name: file}
 		if _, format := splitName(file); format == "" {
@@ -61,9 +59,6 @@ func (t toolset) source(file string) (src source, err error) {
 		if r, err := t.find(name); err == nil {
 			return source{report: &r}, nil
 		}
-	}
-	if src.path, err = userfile.Resolve(src.named); err != nil {
-		return src, fmt.Errorf("%s: %w", file, err)
 	}
 	dir, err := t.Dir()
 	if r, ok := reportAt(src.path); ok && filepath.Dir(src.path) == dir {

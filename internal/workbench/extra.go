@@ -55,15 +55,9 @@ func (b *Bench) Extras() []access.Tool {
 }
 
 func (b *Bench) pathNeed(effect steward.Effect, verb, name string) (access.Need, error) {
-	named, err := userfile.ExpandHome(name)
-	if err != nil {
-		return access.Need{}, err
-	}
-	if !filepath.IsAbs(named) {
-		named = b.Bounds.Workspace + "/" + named
-	}
-	path, err := userfile.Resolve(named)
-	return access.Need{Effect: effect, Path: path, Named: filepath.Clean(named), Show: func() string { return verb + " " + path }}, err
+	need, err := b.Bounds.Locate(name)
+	need.Effect, need.Show = effect, func() string { return verb + " " + need.Path }
+	return need, err
 }
 
 // granted returns the path that the gate has seen, unless a link has appeared on it since.

@@ -5,6 +5,7 @@ package access
 import (
 	"context"
 	"encoding/json"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -92,6 +93,19 @@ type Bounds struct {
 	Never     []string // out of reach, whatever is granted
 	Exposed   []string // may be read wherever they are, even inside Never: skills' folders
 	Sensitive []string // credentials: never part of the workspace, or of a wider grant
+}
+
+// Locate returns where a path that a model wrote leads, as a [Need]'s Path and Named.
+func (b Bounds) Locate(name string) (Need, error) {
+	named, err := userfile.ExpandHome(name)
+	if err != nil {
+		return Need{}, err
+	}
+	if !filepath.IsAbs(named) {
+		named = b.Workspace + "/" + named // not cleaned yet, since what ".." means depends on the links before it
+	}
+	path, err := userfile.Resolve(named)
+	return Need{Path: path, Named: filepath.Clean(named)}, err
 }
 
 // Covering returns the entry of places that path is in, or "". It ignores
