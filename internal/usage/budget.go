@@ -1,6 +1,7 @@
 package usage
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,10 +27,16 @@ var (
 func Settings() []home.Info { return []home.Info{runBudget.Info(), dayBudget.Info()} }
 
 // A Budget is in US dollars. Zero is no cap.
-type Budget struct{ Run, Day float64 }
+type Budget struct {
+	Run, Day float64
+	// RunSource is what the user must raise when Run is spent, if that is not STEWARD_BUDGET_RUN.
+	RunSource string
+}
 
 // BudgetFrom reads the budget from the settings.
-func BudgetFrom(r *home.Reader) Budget { return Budget{runBudget.From(r), dayBudget.From(r)} }
+func BudgetFrom(r *home.Reader) Budget {
+	return Budget{Run: runBudget.From(r), Day: dayBudget.From(r)}
+}
 
 // Midnight returns the start of the local day.
 func Midnight(t time.Time) time.Time {
@@ -37,21 +44,22 @@ func Midnight(t time.Time) time.Time {
 	return time.Date(year, month, day, 0, 0, 0, 0, time.Local)
 }
 
-// check reads the ledger afresh, so that it sees other processes and earlier attempts.
+// check reads the running totals afresh, so that it sees other processes and earlier attempts.
 func (l *Ledger) check(ctx context.Context, account Account, budget Budget) error {
 	if account.Root != "" {
-		if err := l.within(ctx, budget.Run, runBudget.Name, "this run", `root_id = $1`, account.Root); err != nil {
+		source := cmp.Or(budget.RunSource, runBudget.Name)
+		if err := l.within(ctx, budget.Run, source, "this run", spentByRoot, account.Root); err != nil {
 			return err
 		}
 	}
-	return l.within(ctx, budget.Day, dayBudget.Name, "today", `created_at >= $1`, store.Time{Time: Midnight(time.Now())})
+	return l.within(ctx, budget.Day, dayBudget.Name, "today", spentSince, quarterOf(Midnight(time.Now())))
 }
 
-func (l *Ledger) within(ctx context.Context, limit float64, variable, scope, where string, arg any) error {
+func (l *Ledger) within(ctx context.Context, limit float64, variable, scope, query string, arg any) error {
 	if limit == 0 {
 		return nil
 	}
-	lines, err := l.lines(ctx, where, arg)
+	lines, err := store.All(ctx, l.DB, (*line).fields, query, arg)
 	if err != nil {
 		return fmt.Errorf("checking the budget: %w", err)
 	}

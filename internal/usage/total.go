@@ -5,6 +5,8 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/steward/steward"
@@ -34,14 +36,10 @@ func (l *line) fields() []any {
 	return []any{&l.model, &l.requests, &l.tokens.Input, &l.tokens.Output, &l.tokens.CacheRead, &l.tokens.CacheWrite}
 }
 
-func (l *Ledger) lines(ctx context.Context, where string, args ...any) ([]line, error) {
-	return store.All(ctx, l.DB, (*line).fields, `SELECT `+lineColumns+` FROM usage_requests WHERE `+where+` GROUP BY model`, args...)
-}
-
 func (l *Ledger) total(lines []line) Total {
 	var t Total
 	priced := true
-	for _, line := range lines {
+	for _, line := range byModel(lines) { // looking up a price is slow, so do it once a model
 		t.Usage, t.Requests = t.Usage.Add(line.tokens), t.Requests+line.requests
 		if usd, known := l.Prices.Cost(line.model, line.tokens); known {
 			t.known += usd
@@ -55,11 +53,29 @@ func (l *Ledger) total(lines []line) Total {
 	return t
 }
 
+// byModel merges the lines of each model. They are sorted, so that rounding is the same each time.
+func byModel(lines []line) []line {
+	sums := map[string]line{}
+	for _, next := range lines {
+		sum := sums[next.model]
+		sums[next.model] = line{next.model, sum.requests + next.requests, sum.tokens.Add(next.tokens)}
+	}
+	return slices.SortedFunc(maps.Values(sums), func(a, b line) int { return cmp.Compare(a.model, b.model) })
+}
+
+// runsPerQuery is far below any database's limit on parameters.
+const runsPerQuery = 100
+
 // OfRuns adds up the requests of some runs.
 func (l *Ledger) OfRuns(ctx context.Context, runs []string) (Total, error) {
 	var all []line
-	for _, run := range runs {
-		lines, err := l.lines(ctx, `run_id = $1`, run)
+	for batch := range slices.Chunk(runs, runsPerQuery) {
+		marks, args := make([]string, len(batch)), make([]any, len(batch))
+		for i, run := range batch {
+			marks[i], args[i] = "$"+strconv.Itoa(i+1), run
+		}
+		lines, err := store.All(ctx, l.DB, (*line).fields,
+			`SELECT `+lineColumns+` FROM usage_requests WHERE run_id IN (`+strings.Join(marks, ", ")+`) GROUP BY model`, args...)
 		if err != nil {
 			return Total{}, err
 		}
@@ -120,13 +136,7 @@ func (l *Ledger) shares(groups map[string][]line) []Share {
 }
 
 func (l *Ledger) share(name string, lines []line) Share {
-	// Looking up a price is slow, so do it once a model.
-	byModel := map[string]line{}
-	for _, next := range lines {
-		sum := byModel[next.model]
-		byModel[next.model] = line{next.model, sum.requests + next.requests, sum.tokens.Add(next.tokens)}
-	}
-	t := l.total(slices.SortedFunc(maps.Values(byModel), func(a, b line) int { return cmp.Compare(a.model, b.model) }))
+	t := l.total(lines)
 	prompts := t.Usage.Input + t.Usage.CacheRead + t.Usage.CacheWrite
 	return Share{Name: name, Total: t, KnownCost: t.known, CacheHitRate: float64(t.Usage.CacheRead) / float64(max(1, prompts))}
 }

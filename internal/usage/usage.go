@@ -5,6 +5,7 @@ package usage
 import (
 	"cmp"
 	"context"
+	"database/sql"
 	"embed"
 	"errors"
 	"fmt"
@@ -78,10 +79,20 @@ func counted(req steward.Request, reply steward.Message) steward.Usage {
 }
 
 func (l *Ledger) record(ctx context.Context, a Account, model string, u steward.Usage) error {
-	if _, err := l.DB.Exec(ctx, `
-		INSERT INTO usage_requests (run_id, root_id, created_at, purpose, action, model, input, output, cache_read, cache_write)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`,
-		a.Run, a.Root, store.Now(), a.Purpose, a.Action, model, u.Input, u.Output, u.CacheRead, u.CacheWrite); err != nil {
+	err := l.DB.Write(ctx, func(tx *sql.Tx) error {
+		now := store.Now()
+		if _, err := tx.ExecContext(ctx, `
+			INSERT INTO usage_requests (run_id, root_id, created_at, purpose, action, model, input, output, cache_read, cache_write)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`,
+			a.Run, a.Root, now, a.Purpose, a.Action, model, u.Input, u.Output, u.CacheRead, u.CacheWrite); err != nil {
+			return err
+		}
+		if err := byRoot.add(ctx, tx, a.Root, model, u); err != nil {
+			return err
+		}
+		return byQuarter.add(ctx, tx, quarterOf(now.Time), model, u)
+	})
+	if err != nil {
 		return fmt.Errorf("recording usage: %w", err)
 	}
 	return nil

@@ -3,7 +3,6 @@ package usage_test
 import (
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -12,7 +11,6 @@ import (
 
 	"github.com/steward/steward"
 	"github.com/steward/steward/internal/base/testkit"
-	"github.com/steward/steward/internal/store"
 	"github.com/steward/steward/internal/usage"
 	"github.com/steward/steward/stewardtest"
 )
@@ -27,9 +25,7 @@ func (p prices) Cost(model string, tokens steward.Usage) (float64, bool) {
 
 func newLedger(t *testing.T, p prices) *usage.Ledger {
 	t.Helper()
-	db := testkit.Must(store.Open(t.Context(), filepath.Join(t.TempDir(), "state.db"), usage.Schema))
-	t.Cleanup(func() { db.Close() })
-	return &usage.Ledger{DB: db, Prices: p}
+	return ledgerIn(t, t.TempDir(), p)
 }
 
 func reply(model string, tokens steward.Usage) stewardtest.Step {

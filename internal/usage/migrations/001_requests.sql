@@ -14,5 +14,28 @@ CREATE TABLE usage_requests (
     cache_write BIGINT NOT NULL
 );
 CREATE INDEX usage_requests_by_run ON usage_requests (run_id);
-CREATE INDEX usage_requests_by_root ON usage_requests (root_id);
 CREATE INDEX usage_requests_by_time ON usage_requests (created_at);
+
+-- Running totals of usage_requests, so that checking a budget takes no longer as requests add up.
+CREATE TABLE usage_by_root (
+    root_id     TEXT NOT NULL,
+    model       TEXT NOT NULL,
+    requests    BIGINT NOT NULL,
+    input       BIGINT NOT NULL,
+    output      BIGINT NOT NULL,
+    cache_read  BIGINT NOT NULL,
+    cache_write BIGINT NOT NULL,
+    PRIMARY KEY (root_id, model)
+);
+
+-- Every time zone's days start on a quarter of an hour in UTC, so a change of zone loses nothing.
+CREATE TABLE usage_by_quarter (
+    starts_at   TEXT NOT NULL,
+    model       TEXT NOT NULL,
+    requests    BIGINT NOT NULL,
+    input       BIGINT NOT NULL,
+    output      BIGINT NOT NULL,
+    cache_read  BIGINT NOT NULL,
+    cache_write BIGINT NOT NULL,
+    PRIMARY KEY (starts_at, model)
+);
