@@ -1,0 +1,3 @@
+package awl
+
+func (c *checker) grant(Text) {}
