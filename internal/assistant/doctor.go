@@ -10,7 +10,9 @@ import (
 	"sync"
 
 	"github.com/steward/steward"
+	"github.com/steward/steward/internal/awl"
 	"github.com/steward/steward/internal/embedding"
+	"github.com/steward/steward/internal/goal"
 	"github.com/steward/steward/internal/home"
 	"github.com/steward/steward/internal/models"
 	"github.com/steward/steward/internal/plugin"
@@ -40,7 +42,7 @@ func finding(check, detail string, err error) Finding {
 	return Finding{check, Healthy, detail}
 }
 
-// Doctor checks the settings, the database, every model and every MCP server.
+// Doctor checks the settings, the database, every model, the goal judge and every MCP server.
 func Doctor(ctx context.Context, h *home.Home, log *slog.Logger) (findings []Finding, err error) {
 	defer func() {
 		for i := range findings {
@@ -56,12 +58,13 @@ func Doctor(ctx context.Context, h *home.Home, log *slog.Logger) (findings []Fin
 	findings = append(findings, a.checkSafety(ctx)...)
 	findings = append(findings, a.checkMemory(ctx))
 
-	var ofServers []Finding
+	var ofJudge, ofServers []Finding
 	var wg sync.WaitGroup
 	wg.Go(func() { ofServers = a.checkServers(ctx) })
-	ofModels := a.checkModels(ctx)
+	wg.Go(func() { ofJudge = a.checkJudge(ctx) })
+	ofModels := a.checkEveryModel(ctx)
 	wg.Wait()
-	return slices.Concat(findings, ofModels, ofServers), errors.Join(context.Cause(ctx), a.Close())
+	return slices.Concat(findings, ofModels, ofJudge, ofServers), errors.Join(context.Cause(ctx), a.Close())
 }
 
 func checkSettings(h *home.Home) []Finding {
@@ -111,8 +114,8 @@ func (a *Assistant) checkMemory(ctx context.Context) Finding {
 	return finding("memory", fmt.Sprintf("%d of %d memories have a vector from %s", embedded, docs, source.Name), errors.Join(err, model.Close()))
 }
 
-// checkModels asks once for each pair of model and effort, whatever its roles.
-func (a *Assistant) checkModels(ctx context.Context) []Finding {
+// checkEveryModel asks once for each pair of model and effort, whatever its roles.
+func (a *Assistant) checkEveryModel(ctx context.Context) []Finding {
 	main, err := a.Models.Main("")
 	if err != nil {
 		return []Finding{finding("model", "", err)}
@@ -162,6 +165,17 @@ func (a *Assistant) Probe(ctx context.Context, spec models.Spec, trial map[strin
 	return a.Models.Probe(ctx, spec, trial, func(model steward.Model) steward.Model {
 		return a.Usage.Meter(model, usage.Account{Purpose: "check"}, usage.Budget{})
 	})
+}
+
+// checkJudge finds nothing while the judge is off.
+func (a *Assistant) checkJudge(ctx context.Context) []Finding {
+	judge, err := goal.OpenJudge(a.Home)
+	if judge != nil {
+		_, err = judge.Judge(ctx, awl.Criterion{Goal: "check", Success: "The status is done.", Vars: awl.Vars{"status": awl.TextValue("done")}})
+	} else if err == nil {
+		return nil
+	}
+	return []Finding{finding("goal judge", "answers", err)}
 }
 
 func (a *Assistant) checkServers(ctx context.Context) []Finding {
