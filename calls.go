@@ -64,7 +64,7 @@ func (r *run) plan(ctx context.Context, call Call) *job {
 	refuse := func(err error) *job {
 		return &job{call: call, parallel: true, do: func() (Result, error) { return settle(ctx, Result{}, err) }}
 	}
-	if over, _ := r.progress.outcome(); over {
+	if over, _ := r.progress.outcome(); over && !r.concludes(ctx, call) {
 		return refuse(errors.New("not run, because the run has ended"))
 	}
 	if call.Fault != "" {
@@ -131,6 +131,14 @@ func (r *run) tool(ctx context.Context, call Call) (Tool, error) {
 		return Tool{}, fmt.Errorf("%q: %w", call.Name, err)
 	}
 	return tool, nil
+}
+
+func (r *run) concludes(ctx context.Context, call Call) bool {
+	if r.progress.concluder == "" {
+		return false
+	}
+	tool, err := r.tool(ctx, call)
+	return err == nil && tool.Concludes
 }
 
 func (r *run) repeatable(ctx context.Context) func(Call) bool {

@@ -22,6 +22,7 @@ const (
 const (
 	noticeLoop      = "loop"
 	noticeEmpty     = "empty"
+	noticeConclude  = "conclude"
 	noticeWrapUp    = "wrap_up"
 	noticeTurnLimit = "turn_limit"
 	noticeTimeLimit = "time_limit"
@@ -34,6 +35,9 @@ type progress struct {
 	open   []Call  // its calls that have no result yet
 	final  bool    // a tool has ended the run
 	nudged bool    // a notice has already answered the reply
+
+	concluder string // the tool with which the run should end, if it has one
+	reminded  bool   // of that tool
 
 	recent   []string // signatures of calls
 	offences int
@@ -82,7 +86,7 @@ func (p *progress) observeResult(result Result) {
 	if i := slices.IndexFunc(p.open, func(c Call) bool { return c.ID == result.CallID }); i >= 0 {
 		p.open = slices.Delete(p.open, i, i+1)
 	}
-	if result.Final && !p.final {
+	if result.Final && (!p.final || p.concluder != "") { // a model may correct its report
 		p.final, p.answer.Text = true, result.Text
 	}
 }
@@ -91,6 +95,8 @@ func (p *progress) observeNotice(notice string) {
 	switch notice {
 	case noticeLoop, noticeEmpty:
 		p.nudged = true
+	case noticeConclude:
+		p.nudged, p.reminded = true, true
 	case noticeWrapUp:
 		p.wrappingUp = true
 	case noticeTurnLimit:
@@ -135,6 +141,11 @@ func signatureOf(call Call) string {
 	return call.Name + " " + string(sorted) + call.Fault
 }
 
+// answered says whether the latest reply is one with which a model stops.
+func (p *progress) answered() bool {
+	return p.answer.Turns > 0 && len(p.reply.Calls()) == 0 && p.empty == 0 && p.pauses == 0
+}
+
 // outcome says whether the run is over, and why if it failed.
 func (p *progress) outcome() (over bool, err error) {
 	incomplete := func(reason error, detail string) (bool, error) {
@@ -152,10 +163,12 @@ func (p *progress) outcome() (over bool, err error) {
 		return incomplete(ErrContextWindow, "")
 	case p.reply.Stop == StopLength && !called:
 		return incomplete(ErrOutputLimit, "")
-	case !called && p.empty == 0 && p.pauses == 0:
+	case p.answered() && p.concluder == "":
 		return true, nil
 	case p.lastTaken:
 		return incomplete(p.limit, fmt.Sprintf("no answer after %d turns", p.answer.Turns))
+	case p.reminded && !p.nudged && !called && p.pauses == 0:
+		return true, nil
 	case p.offences > 1:
 		return incomplete(ErrLoop, p.repeated)
 	case p.empty >= maxEmpty:
@@ -181,9 +194,14 @@ func (p *progress) due(maxTurns int, late bool) []Message {
 			"Use the result that you have, or try something different. If you keep repeating it, you will be stopped.")
 	case p.empty > 0:
 		tell(noticeEmpty, "Your reply was empty. Please answer.")
+	case p.answered():
+		tell(noticeConclude, "You have not called "+p.concluder+". If work is left, go on with it; otherwise call it now.")
 	}
 
-	const last = " Call no more tools. Answer with what you have, and say what is left undone."
+	last := " Call no more tools. Answer with what you have, and say what is left undone."
+	if p.concluder != "" {
+		last = " Call " + p.concluder + " now with what you have. No other tool will run."
+	}
 	turnsLeft := maxTurns + maxTurns/2 - p.answer.Turns
 	switch {
 	case p.limit != nil:

@@ -62,6 +62,9 @@ func (r *run) do(ctx context.Context, prompt *Message) (_ Answer, err error) {
 	if r.declared, err = declare(r.agent.Tools, r.agent.Resolve != nil); err != nil {
 		return Answer{}, err
 	}
+	if i := slices.IndexFunc(r.declared, func(t Tool) bool { return t.Concludes }); i >= 0 {
+		r.progress.concluder = r.declared[i].Name
+	}
 	release, err := r.busy.acquire(ctx, r.id)
 	if err != nil {
 		return Answer{}, err
@@ -143,7 +146,7 @@ func (r *run) record(ctx context.Context, m Message) error {
 // request gets one reply and stores it.
 func (r *run) request(ctx context.Context) error {
 	req := Request{System: r.agent.System, Messages: r.messages, Tools: r.declared}
-	if r.progress.limit != nil && len(req.Tools) > 0 {
+	if r.progress.limit != nil && len(req.Tools) > 0 && r.progress.concluder == "" {
 		req.ToolChoice = ToolChoiceNone
 	}
 	for event, err := range r.model.Stream(ctx, req) {

@@ -41,6 +41,10 @@ type Tool struct {
 	// Repeatable exempts the tool from loop detection and from the reuse of
 	// results. Set it on tools that poll.
 	Repeatable bool
+	// Concludes marks the tool with which the model should end its run, by a
+	// [Result] that is Final. A model that stops without calling it is reminded
+	// once, and it is the only tool that may be called on a last turn.
+	Concludes bool
 	// Timeout replaces [Agent.ToolTimeout] if it is not 0. Negative means none.
 	Timeout time.Duration
 }

@@ -13,8 +13,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/steward/steward/internal/awl"
 	"github.com/steward/steward/internal/compact"
 	"github.com/steward/steward/internal/embedding"
+	"github.com/steward/steward/internal/goal"
 	"github.com/steward/steward/internal/home"
 	"github.com/steward/steward/internal/memory"
 	"github.com/steward/steward/internal/models"
@@ -47,7 +49,7 @@ var (
 func Settings() []home.Info {
 	own := []home.Info{maxTurns.Info(), queryTimeout.Info(), repeatableTools.Info(), ContextLevel.Info()}
 	return slices.Concat(models.Settings(), own, policy.Settings(), usage.Settings(), servers.Settings(), report.Settings(), websearch.Settings(),
-		skills.Settings(), plugin.Settings(), memory.Settings(), embedding.Settings(), compact.Settings(), home.Settings())
+		skills.Settings(), plugin.Settings(), memory.Settings(), embedding.Settings(), compact.Settings(), goal.Settings(), home.Settings())
 }
 
 // An Assistant is one bot, open for work. It is safe for concurrent use.
@@ -61,9 +63,11 @@ type Assistant struct {
 	Policy   *policy.Policy
 	Changes  undo.Journal
 	Memory   *memory.Memory
+	Goals    *goal.Store
 
-	mu   sync.Mutex
-	pool *servers.Pool
+	mu        sync.Mutex
+	pool      *servers.Pool
+	variables awl.Vars // the last good ones
 }
 
 // Open opens a home's database. It starts no server and sends no request.
@@ -73,7 +77,7 @@ func Open(ctx context.Context, h *home.Home, log *slog.Logger) (*Assistant, erro
 		return nil, err
 	}
 	db, err := store.Open(ctx, h.Path("state.db"), session.Schema, usage.Schema, policy.Schema, undo.Schema, report.Schema, skills.Schema,
-		recall.Schema, memory.Schema)
+		recall.Schema, memory.Schema, goal.Schema)
 	if err != nil {
 		return nil, err
 	}
@@ -83,6 +87,7 @@ func Open(ctx context.Context, h *home.Home, log *slog.Logger) (*Assistant, erro
 		Sessions: &session.Store{DB: db, Locks: h.Path("locks"), Log: log, Closed: rules.Interrupted},
 		Usage:    &usage.Ledger{DB: db, Prices: catalogue},
 		Policy:   rules,
+		Goals:    &goal.Store{Home: h, DB: db},
 		Changes:  undo.Journal{DB: db, Displaced: h.Path("displaced")},
 		Memory:   &memory.Memory{Home: h, DB: db, Index: recall.New(h, db, log)},
 	}, nil
@@ -143,6 +148,7 @@ func (a *Assistant) Close() error {
 type Report struct {
 	session.Run
 	usage.Total
+	*Flow // only for a workflow
 }
 
 // Report adds a run's usage to it.
@@ -169,11 +175,19 @@ func (a *Assistant) Reports(ctx context.Context, filter session.Filter) ([]Repor
 	return reports, nil
 }
 
-func (a *Assistant) report(ctx context.Context, run session.Run) (Report, error) {
-	family, err := a.Sessions.Family(ctx, run.ID)
-	if err != nil {
-		return Report{}, err
+func (a *Assistant) report(ctx context.Context, run session.Run) (r Report, err error) {
+	r.Run = run
+	if r.Total, err = a.total(ctx, run.ID); err == nil && run.Kind == KindWorkflow {
+		r.Flow, err = a.flow(ctx, run)
 	}
-	total, err := a.Usage.OfRuns(ctx, family)
-	return Report{run, total}, err
+	return r, err
+}
+
+// total returns what a run and its descendants have used.
+func (a *Assistant) total(ctx context.Context, id string) (usage.Total, error) {
+	family, err := a.Sessions.Family(ctx, id)
+	if err != nil {
+		return usage.Total{}, err
+	}
+	return a.Usage.OfRuns(ctx, family)
 }

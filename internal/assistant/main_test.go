@@ -71,6 +71,7 @@ func (b *bot) write(path, content string) { testkit.WriteFile(b.t, b.expand(path
 func (b *bot) read(path string) string    { return testkit.ReadFile(b.t, b.expand(path)) }
 
 func (b *bot) Begin(session.Run)          {}
+func (b *bot) Step(assistant.Progress)    {}
 func (b *bot) Prompter() session.Prompter { return b.prompt }
 
 func (b *bot) Show(event steward.Event) {

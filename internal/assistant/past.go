@@ -23,6 +23,7 @@ func (a *Assistant) prune(ctx context.Context) {
 	today, before := time.Now().Format(time.DateOnly), store.Time{Time: time.Now().Add(-tracesKept)}
 	last, err := a.DB.Metadata(ctx, key)
 	if err == nil && last != today {
+		a.pruneScratch(ctx, before.Time)
 		if err = errors.Join(a.Policy.Prune(ctx, before), a.Changes.Prune(ctx, before)); err == nil {
 			err = a.DB.SetMetadata(ctx, key, today)
 		}
@@ -52,7 +53,7 @@ func (a *Assistant) Undo(ctx context.Context, id string, force bool) (u Undoing,
 		return u, unknown
 	}
 	if run.Parent != "" {
-		return u, fmt.Errorf("run %s is a subagent's; its changes are undone with run %s", u.Run, run.RootID())
+		return u, fmt.Errorf("run %s is part of another; its changes are undone with run %s", u.Run, run.RootID())
 	}
 	if run.Status == session.Running {
 		return u, fmt.Errorf("run %s is still running; wait for it, or use steward runs cancel %[1]s", u.Run)

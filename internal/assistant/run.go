@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/steward/steward"
+	"github.com/steward/steward/internal/awl"
 	"github.com/steward/steward/internal/base/access"
 	"github.com/steward/steward/internal/compact"
 	"github.com/steward/steward/internal/home"
@@ -28,11 +29,21 @@ type Face interface {
 	Begin(run session.Run)
 	// Show is given each step of the run.
 	Show(event steward.Event)
+	// Step is given news of a workflow's steps, from any goroutine.
+	Step(progress Progress)
 	// Note says what the run is waiting for, or why it ended as it did.
 	Note(text string)
 	// Prompter returns the way to ask the person, or nil to use the inbox.
 	Prompter() session.Prompter
 }
+
+// The kinds of run.
+const (
+	KindAsk      = "ask"
+	KindSubagent = "subagent"
+	KindWorkflow = "workflow"
+	KindTask     = "task" // of a workflow
+)
 
 // An Outcome is how driving a run ended.
 type Outcome struct {
@@ -44,6 +55,8 @@ type Outcome struct {
 // first, so that a mistake in them leaves no run behind, and cancels none.
 type plan struct {
 	model        models.Spec
+	noModel      error           // why there is none; some runs can do without
+	task         *awl.Assignment // if the run is one
 	autonomy     string
 	budget       usage.Budget
 	maxTurns     int
@@ -69,10 +82,15 @@ func (a *Assistant) plan(ctx context.Context, options session.Options) (p plan, 
 		return p, err
 	}
 	p.shelf = a.Skills()
-	if p.model, err = a.Models.Main(options.Model); err == nil {
-		_, err = a.Models.Open(p.model, func(m steward.Model) steward.Model { return m })
+	if p.model, p.noModel = a.Models.Main(options.Model); p.noModel == nil {
+		p.noModel = a.usable(p.model)
 	}
-	return p, err
+	return p, nil
+}
+
+func (a *Assistant) usable(spec models.Spec) error {
+	_, err := a.Models.Open(spec, func(m steward.Model) steward.Model { return m })
+	return err
 }
 
 // A driver is one process's turn at a run.
@@ -131,6 +149,17 @@ func (d *driver) work(ctx context.Context) error {
 			return err
 		}
 	}
+	switch d.Run.Kind {
+	case KindWorkflow:
+		return d.replay(ctx)
+	case KindTask:
+		return d.doTask(ctx)
+	}
+	return d.converse(ctx)
+}
+
+// converse lets the model answer the run's message.
+func (d *driver) converse(ctx context.Context) error {
 	if err := d.rememberTurn(ctx, steward.RoleUser, d.Run.Prompt); err != nil {
 		return err
 	}
@@ -160,7 +189,7 @@ func (d *driver) observe(ctx context.Context, event steward.Event) error {
 	case steward.EventToolResult:
 		return errors.Join(d.Policy.Finished(ctx, d.Run.ID, *event.Call, *event.Result), d.keepToolResult(ctx, *event.Call, *event.Result))
 	case steward.EventDone:
-		if event.Answer.Hurried {
+		if event.Answer.Hurried && d.task == nil {
 			d.face.Note("the model was told to wrap up, so work may be left undone; the limits are " + maxTurns.Name + " and " + queryTimeout.Name)
 		}
 		return d.rememberTurn(ctx, steward.RoleAssistant, event.Answer.Text)
@@ -168,9 +197,16 @@ func (d *driver) observe(ctx context.Context, event steward.Event) error {
 	return nil
 }
 
+// metered returns the run's model, with its requests charged to the run.
+func (d *driver) metered(purpose string) (steward.Model, error) {
+	if d.noModel != nil {
+		return nil, d.noModel
+	}
+	return d.Models.Open(d.model, func(m steward.Model) steward.Model { return d.Usage.Meter(m, d.account(purpose), d.budget) })
+}
+
 func (d *driver) agent(ctx context.Context) (*steward.Agent, error) {
-	account := d.account(d.Run.Kind)
-	model, err := d.Models.Open(d.model, func(m steward.Model) steward.Model { return d.Usage.Meter(m, account, d.budget) })
+	model, err := d.metered(d.Run.Kind)
 	if err != nil {
 		return nil, err
 	}

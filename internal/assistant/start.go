@@ -1,6 +1,7 @@
 package assistant
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -37,7 +38,7 @@ func (a *Assistant) Ask(ctx context.Context, m Message, face Face) Outcome {
 	}
 	plan, err := a.plan(ctx, m.Options)
 	typed := m.Text
-	if err == nil {
+	if err = cmp.Or(err, plan.noModel); err == nil {
 		err = a.expand(ctx, &m, plan, face)
 	}
 	if err != nil {
@@ -47,8 +48,8 @@ func (a *Assistant) Ask(ctx context.Context, m Message, face Face) Outcome {
 	m.Context = plan.context
 	recalled := a.recall(ctx, &m, typed)
 	lease, err := a.Sessions.Submit(ctx,
-		session.Run{Session: m.Session, Kind: "ask", Prompt: typed, Options: m.Options},
-		steward.Message{Role: steward.RoleUser, Parts: slices.Insert(m.parts(), 0, contextPart(m.Workspace, recalled))})
+		session.Run{Session: m.Session, Kind: KindAsk, Prompt: typed, Options: m.Options},
+		userMessage(slices.Insert(m.parts(), 0, contextPart(m.Workspace, recalled))...))
 	if err != nil {
 		return Outcome{Err: fmt.Errorf("storing the message: %w", err)}
 	}
@@ -60,6 +61,10 @@ func (m Message) parts() (parts []steward.Part) {
 		parts = append(parts, attachment.parts()...)
 	}
 	return append(parts, steward.TextPart(m.Text))
+}
+
+func userMessage(parts ...steward.Part) steward.Message {
+	return steward.Message{Role: steward.RoleUser, Parts: parts}
 }
 
 func contextPart(workspace, more string) steward.Part {
@@ -100,6 +105,9 @@ func (a *Assistant) resume(ctx context.Context, id string, face Face, first func
 		return Outcome{Run: run.ID, Err: err}
 	}
 	plan, err := a.plan(ctx, run.Options)
+	if err == nil && run.Kind != KindWorkflow {
+		err = plan.noModel
+	}
 	if err != nil {
 		return Outcome{Run: id, Err: err}
 	}

@@ -48,7 +48,7 @@ func (d *driver) toolset() (*toolset, error) {
 	if err != nil {
 		return nil, err
 	}
-	bounds.Exposed = d.shelf.Dirs()
+	bounds.Exposed, bounds.Scratch = d.shelf.Dirs(), d.Run.Scratch
 	for _, p := range plugin.Installed(d.Home).Plugins { // whose skills refer to files anywhere in them
 		if dir, err := userfile.Resolve(p.Dir); err == nil && userfile.Within(p.Dir, d.Home.Path("installed")) {
 			bounds.Exposed = append(bounds.Exposed, dir)
@@ -58,12 +58,21 @@ func (d *driver) toolset() (*toolset, error) {
 		Policy: d.Policy, Run: d, RunID: d.Run.ID, Autonomy: d.autonomy, Allow: d.Run.Allow, Bounds: bounds,
 	}}
 
-	record := func(ctx context.Context, c toolbox.Change) error { return d.Changes.Record(ctx, d.Run.RootID(), c) }
+	record := func(ctx context.Context, c toolbox.Change) error {
+		if bounds.Scratch != "" && userfile.Within(c.Path, bounds.Scratch) {
+			return nil // it will be gone by the time of any undo
+		}
+		return d.Changes.Record(ctx, d.Run.RootID(), c)
+	}
 	bench := &workbench.Bench{Bounds: bounds, Secrets: d.Home.Secrets, Readable: d.Policy.Readable, Record: record}
 	if t.core, err = bench.Tools(); err != nil {
 		return nil, err
 	}
 	t.core = append(t.core, fetch.Tool(net.DefaultResolver), access.Tool{Tool: untimed(catalog.FindTool(t.findable))})
+
+	if d.task != nil {
+		t.core = append(t.core, d.finishTool())
+	}
 
 	knowledge := d.Memory.Tools(memory.Caller{Source: memory.Source{Kind: memory.FromTool, Session: d.Run.Session, Run: d.Run.RootID()}, Session: d})
 	knowledge = slices.DeleteFunc(knowledge, func(tool access.Tool) bool {
@@ -76,9 +85,10 @@ func (d *driver) toolset() (*toolset, error) {
 
 	t.others = sync.OnceValue(func() []access.Tool {
 		reports := &report.Store{Home: d.Home, DB: d.DB, Record: record, Session: d}
-		return slices.Concat(bench.Extras(), reports.Tools(bounds), d.shelf.Tools(bounds), pool.Offers(), d.introspection(), knowledge, d.learningTools(), []access.Tool{
-			{Tool: d.compactor.Tool()}, websearch.Tool(d.Home), plugin.Tool(d.Home), d.delegateTool(), {Tool: untimed(catalog.HelpTool(t.findable))},
-		})
+		return slices.Concat(bench.Extras(), reports.Tools(bounds), d.shelf.Tools(bounds), pool.Offers(), d.introspection(), knowledge, d.learningTools(),
+			d.scriptTools(bounds), d.goalTools(record), []access.Tool{
+				{Tool: d.compactor.Tool()}, websearch.Tool(d.Home), plugin.Tool(d.Home), d.delegateTool(), {Tool: untimed(catalog.HelpTool(t.findable))},
+			})
 	})
 	return t, nil
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/steward/steward/internal/home"
 	"github.com/steward/steward/internal/models"
 	"github.com/steward/steward/internal/policy"
+	"github.com/steward/steward/internal/session"
 	"github.com/steward/steward/internal/terminal"
 )
 
@@ -47,11 +48,17 @@ On a terminal the answer is streamed as Markdown. A pipe gets only the final
 answer, as plain text.`
 	flags := cmd.Flags()
 	flags.StringVarP(&message.Session, "session", "s", "", "continue the session of this `name`, or start it")
-	flags.StringVarP(&message.Model, "model", "m", "", "use this `[provider/]model[:effort]`")
 	flags.StringArrayVarP(&files, "file", "f", nil, "attach a text or image `file`; may be repeated")
-	flags.Func("autonomy", "what runs unasked: `conservative, standard or trusted`", choosing(policy.Autonomy.Kind, &message.Autonomy))
-	flags.Func("context", "how much is recalled: `none, minimal, moderate or comprehensive`", choosing(assistant.ContextLevel.Kind, &message.Context))
+	runFlags(cmd, &message.Options)
 	return cmd
+}
+
+// runFlags adds the flags of every command that starts a run.
+func runFlags(cmd *cobra.Command, options *session.Options) {
+	flags := cmd.Flags()
+	flags.StringVarP(&options.Model, "model", "m", "", "use this `[provider/]model[:effort]`")
+	flags.Func("autonomy", "what runs unasked: `conservative, standard or trusted`", choosing(policy.Autonomy.Kind, &options.Autonomy))
+	flags.Func("context", "how much is recalled: `none, minimal, moderate or comprehensive`", choosing(assistant.ContextLevel.Kind, &options.Context))
 }
 
 func choosing(kind home.Kind[string], into *string) func(string) error {

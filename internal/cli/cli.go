@@ -18,6 +18,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/steward/steward/internal/assistant"
+	"github.com/steward/steward/internal/awl"
 	"github.com/steward/steward/internal/base/userfile"
 	"github.com/steward/steward/internal/home"
 	"github.com/steward/steward/internal/sandbox"
@@ -93,13 +94,17 @@ func Run(ctx context.Context, args []string, streams Streams) int {
 		status = exitWaiting
 	case errors.As(err, new(usageError)):
 		status, text = exitUsage, fmt.Sprintf("%s\nSee %s --help.", strings.TrimSpace(text), cmd.CommandPath())
-	case errors.As(err, new(*userfile.Error)), errors.As(err, new(*home.SettingError)), errors.As(err, new(*assistant.UnknownCommandError)):
+	case errors.As(err, new(*userfile.Error)), errors.As(err, new(awl.Problems)),
+		errors.As(err, new(*home.SettingError)), errors.As(err, new(*assistant.UnknownCommandError)):
 		status = exitUsage
 	}
 	if c.home != nil {
 		text = c.home.Secrets.Mask(text)
 	}
-	c.note("steward: " + text)
+	if !errors.As(err, new(awl.Problems)) { // editors look for FILE:LINE at the start
+		text = "steward: " + text
+	}
+	c.note(text)
 	return status
 }
 
@@ -151,6 +156,7 @@ type cli struct {
 	Streams
 	bot     string
 	json    bool
+	verbose bool
 	tree    *cobra.Command
 	slashed bool // the arguments of ask are a command and its words
 	parsed  bool // the command line was sound
@@ -168,8 +174,9 @@ func (c *cli) root() *cobra.Command {
 	root := group("steward", "A personal assistant that you can leave running",
 		c.askCommand(), c.sessionsCommand(), c.runsCommand(), c.mcpCommand(), c.configCommand(),
 		c.setupCommand(), c.doctorCommand(), c.debugCommand(), c.versionCommand(),
-		c.permissionsCommand(), c.undoCommand(), c.auditCommand(), c.costCommand(), c.statsCommand(), c.pluginCommand(), c.skillCommand(), c.reportsCommand())
+		c.permissionsCommand(), c.undoCommand(), c.auditCommand(), c.costCommand(), c.statsCommand(), c.pluginCommand(), c.skillCommand(), c.reportsCommand(), c.goals())
 	root.AddCommand(c.inboxCommands()...)
+	root.AddCommand(c.workflowCommands()...)
 	root.AddCommand(c.promptCommands()...)
 	root.AddCommand(c.memoryCommands()...)
 	root.Example = `  steward ask "What is in this folder?"

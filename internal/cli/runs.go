@@ -10,6 +10,7 @@ import (
 	"github.com/steward/steward/internal/assistant"
 	"github.com/steward/steward/internal/session"
 	"github.com/steward/steward/internal/terminal"
+	"github.com/steward/steward/internal/workflow"
 )
 
 func (c *cli) runsCommand() *cobra.Command {
@@ -40,7 +41,7 @@ func (c *cli) runsCommand() *cobra.Command {
 }
 
 func (c *cli) cancelRun(ctx context.Context, a *assistant.Assistant, args []string) error {
-	if err := a.Sessions.Cancel(ctx, args[0]); err != nil {
+	if err := a.Cancel(ctx, args[0]); err != nil {
 		return err
 	}
 	r, err := a.Report(ctx, args[0])
@@ -59,6 +60,10 @@ func (c *cli) showRun(ctx context.Context, a *assistant.Assistant, args []string
 	if err != nil {
 		return err
 	}
+	steps, err := a.Steps(ctx, r.Run)
+	if err != nil {
+		return err
+	}
 	return c.print(r, func(w io.Writer) {
 		u := r.Usage
 		facts := [][]string{
@@ -70,9 +75,27 @@ func (c *cli) showRun(ctx context.Context, a *assistant.Assistant, args []string
 			facts = append(facts, []string{"Error", r.Error})
 		}
 		writeTable(w, facts)
+		if r.Flow != nil {
+			writeSteps(w, r, steps)
+			return
+		}
 		if len(items) == 0 {
 			fmt.Fprintf(w, "\n%s\n", r.Prompt)
 		}
 		writeTranscript(w, items, false)
 	})
+}
+
+func writeSteps(w io.Writer, r assistant.Report, steps []workflow.Entry) {
+	fmt.Fprintf(w, "\n%s\n", r.Prompt)
+	for _, step := range steps {
+		line := describeStep(step)
+		if step.Run != "" {
+			line += "  run " + step.Run
+		}
+		fmt.Fprintf(w, "%5d  %s\n", step.Step.Line(), line)
+	}
+	if r.Answer != "" {
+		fmt.Fprintf(w, "\n%s\n", r.Answer)
+	}
 }

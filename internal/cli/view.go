@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -27,6 +28,11 @@ type view struct {
 	markdown *terminal.Stream // nil unless stdout is streamed to
 	run      string
 	broken   error // from writing to stdout
+
+	// The status line of a workflow, which the screen's lock guards.
+	busy        []busyStep
+	redraw      *time.Timer
+	statusShown bool
 }
 
 // runCommand returns a command that drives a run, and prints how it ended.
@@ -48,7 +54,12 @@ func (c *cli) newView(events bool) *view {
 	v := &view{cli: c, events: events}
 	if !c.json && !events && terminal.Styled(c.Out) {
 		v.markdown = terminal.NewStream(c.Out)
-		c.beforeNote = v.markdown.Flush
+	}
+	c.beforeNote = func() {
+		v.eraseStatus()
+		if v.markdown != nil {
+			v.markdown.Flush()
+		}
 	}
 	return v
 }
@@ -67,6 +78,8 @@ type eventLine struct {
 
 func (v *view) emit(line any) {
 	if v.events {
+		v.screen.Lock()
+		defer v.screen.Unlock()
 		v.broken = cmp.Or(v.broken, v.printJSON(line, ""))
 	}
 }
@@ -149,8 +162,12 @@ func (v *view) finish(ctx context.Context, a *assistant.Assistant, outcome assis
 // conclude prints the answer or what is waited for, and tells a failure how to go on.
 func (v *view) conclude(ctx context.Context, a *assistant.Assistant, run session.Run, failure error) (explained, err error) {
 	// A reply that was cut off is still the answer, as far as it goes.
-	streamed := v.markdown != nil && v.run != ""
-	if !streamed && !v.json && !v.events && (failure == nil || errors.Is(failure, steward.ErrOutputLimit)) {
+	script, ended := errors.AsType[*assistant.ScriptError](failure)
+	shown := v.markdown != nil && v.run != ""
+	if run.Kind == assistant.KindWorkflow {
+		shown = run.Answer == ""
+	}
+	if !shown && !v.json && !v.events && (failure == nil || ended || errors.Is(failure, steward.ErrOutputLimit)) {
 		_, err = io.WriteString(v.Out, terminal.Safe(strings.TrimRight(run.Answer, "\r\n"))+"\n")
 	}
 	switch {
@@ -162,6 +179,10 @@ func (v *view) conclude(ctx context.Context, a *assistant.Assistant, run session
 		writeInbox(&text, slices.DeleteFunc(inbox, func(item session.Exchange) bool { return item.Run != run.ID }))
 		v.note(strings.TrimSuffix(text.String(), "\n"))
 		return errWaiting, err
+	case ended && !script.Resumable:
+		return fmt.Errorf("%w\nFor its steps: steward runs show %s", failure, run.ID), err
+	case run.Kind == assistant.KindWorkflow && run.Status != session.Cancelled:
+		return fmt.Errorf("%w\nIts finished steps are kept. To go on: steward runs resume %s", failure, run.ID), err
 	case run.Status == session.Cancelled || errors.As(failure, new(*steward.IncompleteError)):
 		return fmt.Errorf("%w\nThat was run %s, in session %q", failure, run.ID, run.Session), err
 	}

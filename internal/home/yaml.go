@@ -1,6 +1,7 @@
 package home
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -36,7 +37,7 @@ type Entry struct {
 	node  *ast.MappingValueNode
 }
 
-// ReadTable reads the entries under key in a file of the home.
+// ReadTable reads the entries under key in a file of the home, or its top-level ones if key is "".
 func (h *Home) ReadTable(name, key string) (*Table, error) {
 	text, err := userfile.Read(h.Path(name))
 	if err != nil {
@@ -73,6 +74,10 @@ func parseTable(path, text, key string) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
+	if key == "" {
+		t.add(top)
+		return t, nil
+	}
 	for _, pair := range top {
 		if pair.Key.GetToken().Value == key {
 			t.section = pair
@@ -85,10 +90,14 @@ func parseTable(path, text, key string) (*Table, error) {
 		return t, nil
 	}
 	entries, err := t.pairs(t.section.Value, key)
-	for _, pair := range entries {
+	t.add(entries)
+	return t, err
+}
+
+func (t *Table) add(pairs []*ast.MappingValueNode) {
+	for _, pair := range pairs {
 		t.Entries = append(t.Entries, Entry{Name: pair.Key.GetToken().Value, Line: lineOf(pair.Key), table: t, node: pair})
 	}
-	return t, err
 }
 
 func (t *Table) pairs(node ast.Node, what string) ([]*ast.MappingValueNode, error) {
@@ -122,6 +131,23 @@ func (e Entry) Decode(into any) (warning, err error) {
 		return nil, err
 	}
 	return warning, nil
+}
+
+// Text returns the entry as a [Scalar] would, and a list or a mapping as JSON.
+func (e Entry) Text() (string, error) {
+	var scalar Scalar
+	if e.decode(&scalar) == nil {
+		return string(scalar), nil
+	}
+	var value any
+	if err := e.decode(&value); err != nil {
+		return "", err
+	}
+	text, err := json.Marshal(value)
+	if err != nil {
+		return "", e.Errorf("%w", err)
+	}
+	return string(text), nil
 }
 
 func (e Entry) decode(into any, options ...yaml.DecodeOption) error {

@@ -82,6 +82,19 @@ func (m *Models) For(role home.Setting[string], main Spec) (Spec, error) {
 	return m.resolve(text, main.Effort)
 }
 
+// Level returns the model of a level (low, medium or high; main for any other),
+// with the effort that a word names, unless that is "".
+func (m *Models) Level(level, effortWord string, main Spec) (spec Spec, err error) {
+	spec = main
+	if role, ok := map[string]home.Setting[string]{"low": Low, "medium": Medium, "high": High}[level]; ok {
+		spec, err = m.For(role, main)
+	}
+	if chosen, ok := effortKind.Parse(effortWord); ok {
+		spec.Effort = chosen
+	}
+	return spec, err
+}
+
 func (m *Models) resolve(text string, inherited steward.Effort) (Spec, error) {
 	if _, ok := specKind.Parse(text); !ok && text != "" {
 		return Spec{}, &home.SettingError{Name: "the model", Value: text, Want: specKind.Want}

@@ -4,6 +4,14 @@ import "strings"
 
 const allowCommand = "run_shell "
 
+// Commands returns the entries of [Gate.Allow] that grant commands by their prefixes.
+func Commands(prefixes []string) (allow []string) {
+	for _, prefix := range prefixes {
+		allow = append(allow, allowCommand+prefix)
+	}
+	return allow
+}
+
 // Allowances translates a skill's allowed-tools into [Gate.Allow], whose entries
 // are globs for tools, or "run_shell" and a command's prefix. Neither grants a
 // path or a private address.

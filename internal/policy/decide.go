@@ -53,13 +53,15 @@ func (g *Gate) decide(ctx context.Context, tool access.Tool, need access.Need) (
 // and what a person should know about it.
 func (g *Gate) effect(ctx context.Context, tool access.Tool, need access.Need) (steward.Effect, string, error) {
 	other := func(concern string) (steward.Effect, string, error) { return steward.EffectOther, concern, nil }
+	own := g.Bounds.Own()
+	in := slices.IndexFunc(own, func(dir string) bool { return userfile.Within(need.Path, dir) })
 	switch {
 	case g.exposed(need):
 	case need.Path != "" && access.Covering(g.Bounds.Sensitive, need.Path) != "":
 		return other("that path may hold credentials")
-	case need.Path != "" && !userfile.Within(need.Path, g.Bounds.Workspace):
+	case need.Path != "" && in < 0:
 		return other("that path is outside the workspace")
-	case need.Path != "" && need.Effect != steward.EffectRead && hidden(g.Bounds.Workspace, need):
+	case need.Path != "" && need.Effect != steward.EffectRead && hidden(own[in], need):
 		return other("a dot-file can change what other programs do")
 	case need.Private:
 		return other("that address is on this machine or its network")

@@ -136,21 +136,7 @@ func (c Config) NoticeSecrets(h *home.Home) {
 	}
 }
 
-var reference = regexp.MustCompile(`\$(?:(\w+)|\{(\w+)(:-[^}]*)?\})`)
-
-// expand replaces $X, ${X} and ${X:-default}. One that is not set stays as written.
-func expand(h *home.Home, text home.Scalar) string {
-	return reference.ReplaceAllStringFunc(string(text), func(written string) string {
-		parts := reference.FindStringSubmatch(written)
-		if value := h.Getenv(parts[1] + parts[2]); value != "" {
-			return value
-		}
-		if fallback, ok := strings.CutPrefix(parts[3], ":-"); ok {
-			return fallback
-		}
-		return written
-	})
-}
+func expand(h *home.Home, text home.Scalar) string { return h.Expand(string(text)) }
 
 // server returns what the client needs to reach the entry's server.
 func (e Entry) server(h *home.Home) (mcp.Server, error) {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/steward/steward"
@@ -77,6 +79,30 @@ func Said(m steward.Message) string {
 		m.Parts = m.Parts[1:]
 	}
 	return m.Text()
+}
+
+// NotesOf decodes the items of some kinds that a run has logged with [Lease.Note], in order.
+func NotesOf[T any](ctx context.Context, s *Store, run Run, kinds ...string) (bodies []T, _ error) {
+	var items []Item
+	for _, kind := range kinds {
+		more, err := notes(ctx, s.DB, run.Session, kind)
+		if err != nil {
+			return nil, err
+		}
+		items = append(items, more...)
+	}
+	slices.SortFunc(items, func(a, b Item) int { return a.Seq - b.Seq })
+	for _, item := range items {
+		if item.Run != run.ID {
+			continue
+		}
+		var body T
+		if err := json.Unmarshal(item.Body, &body); err != nil {
+			return nil, fmt.Errorf("item %d of session %q is damaged: %w", item.Seq, item.Session, err)
+		}
+		bodies = append(bodies, body)
+	}
+	return bodies, nil
 }
 
 // notes returns a session's items of one kind, other than messages and marks.

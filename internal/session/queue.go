@@ -15,13 +15,49 @@ import (
 
 const queuePoll = 50 * time.Millisecond
 
+// A Note is an item that has not been logged yet.
+type Note struct {
+	Kind string `json:"kind"`
+	Body any    `json:"body"`
+}
+
+// A BusyError refuses a run because another with its subject is under way.
+type BusyError struct{ With Run }
+
+func (e *BusyError) Error() string {
+	return fmt.Sprintf("%s is already %s as run %s; let that end, or stop it with steward runs cancel %s",
+		e.With.Subject, e.With.Status, e.With.ID, e.With.RootID())
+}
+
+func vacant(ctx context.Context, tx *sql.Tx, run Run) error {
+	if run.Subject == "" {
+		return nil
+	}
+	other, err := store.First(ctx, tx, (*Run).fields, selectRuns+`
+		WHERE subject <> '' AND status IN ('queued', 'running', 'waiting', 'sleeping') AND subject = $1 AND id <> $2`, run.Subject, run.ID)
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil
+	}
+	return cmp.Or(err, error(&BusyError{other}))
+}
+
 // Submit stores a message as a new, queued run, so that from here on nothing
 // of it can be lost. Of run it takes the id and the session (new ones if they
-// are empty), the parent, the kind, the prompt and the options.
-func (s *Store) Submit(ctx context.Context, run Run, input steward.Message) (*Lease, error) {
+// are empty), the parent, the kind, the prompt, the subject and the options.
+// The notes are logged with the message.
+func (s *Store) Submit(ctx context.Context, run Run, message steward.Message, notes ...Note) (*Lease, error) {
 	run.ID, run.Session = cmp.Or(run.ID, store.NewID()), cmp.Or(run.Session, store.NewID())
 	run.Status, run.Created = Queued, store.Now()
+	input := append([]Note{{KindMessage, message}}, notes...)
+	if run.Subject != "" {
+		if err := s.Recover(ctx); err != nil {
+			return nil, err
+		}
+	}
 	return s.lease(ctx, func(tx *sql.Tx, holder string) (Run, error) {
+		if err := vacant(ctx, tx, run); err != nil {
+			return run, err
+		}
 		// Cancelling reaches only the children that exist, so a later one must not start.
 		if late, err := store.First(ctx, tx, store.Column[int], `SELECT count(*) FROM runs WHERE id = $1 AND cancelling`, run.Parent); err != nil {
 			return run, err
@@ -32,10 +68,10 @@ func (s *Store) Submit(ctx context.Context, run Run, input steward.Message) (*Le
 			return run, err
 		}
 		_, err := tx.ExecContext(ctx, `
-			INSERT INTO runs (id, session_id, parent_id, kind, status, prompt, options, input, holder, expires_at, created_at, updated_at)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $11)`,
+			INSERT INTO runs (id, session_id, parent_id, kind, status, prompt, options, input, holder, expires_at, created_at, updated_at, subject)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $11, $12)`,
 			run.ID, run.Session, run.Parent, run.Kind, run.Status, run.Prompt, store.JSON(run.Options), store.JSON(input),
-			holder, expiry(), run.Created)
+			holder, expiry(), run.Created, run.Subject)
 		return run, err
 	})
 }
@@ -71,6 +107,9 @@ func claimable(ctx context.Context, tx *sql.Tx, run Run) (Status, error) {
 	case Done, Cancelled:
 		return "", fmt.Errorf("it is %s; continue its session with steward ask --session %q", run.Status, run.Session)
 	case Waiting, Sleeping, Interrupted, Failed:
+	}
+	if err := vacant(ctx, tx, run); err != nil {
+		return "", err
 	}
 	begun, err := store.First(ctx, tx, store.Column[bool], `SELECT input IS NULL FROM runs WHERE id = $1`, run.ID)
 	if err != nil || !begun {
@@ -141,12 +180,25 @@ func (l *Lease) tryBegin(ctx context.Context) (ahead string, err error) {
 		if _, err := tx.ExecContext(ctx, `UPDATE runs SET status = 'running', input = NULL WHERE id = $1`, run.ID); err != nil {
 			return err
 		}
-		return insertItem(ctx, tx, run.Session, run.ID, KindMessage, json.RawMessage(input))
+		return logInput(ctx, tx, run.Session, run.ID, input)
 	})
 	if err == nil && ahead == "" {
 		l.Run.Status = Running
 	}
 	return ahead, err
+}
+
+func logInput(ctx context.Context, tx *sql.Tx, session, run string, input []byte) error {
+	var items []Item
+	if err := json.Unmarshal(input, &items); err != nil {
+		return fmt.Errorf("the message of run %s is damaged: %w", run, err)
+	}
+	for _, item := range items {
+		if err := insertItem(ctx, tx, session, run, item.Kind, item.Body); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // supersede closes what the session's last run left open.
@@ -180,7 +232,7 @@ func adoptStranded(ctx context.Context, tx *sql.Tx, by Run) error {
 		return err
 	}
 	for _, run := range runs {
-		if err := insertItem(ctx, tx, by.Session, run.id, KindMessage, json.RawMessage(run.input)); err != nil {
+		if err := logInput(ctx, tx, by.Session, run.id, run.input); err != nil {
 			return err
 		}
 		if _, err := tx.ExecContext(ctx, `UPDATE runs SET input = NULL WHERE id = $1`, run.id); err != nil {

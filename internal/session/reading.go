@@ -11,7 +11,7 @@ import (
 // Unread returns the users' runs that [Store.MarkRead] has not been told of,
 // oldest first: those of one session, or of all if session is "".
 func (s *Store) Unread(ctx context.Context, session string) ([]Run, error) {
-	return store.All(ctx, s.DB, (*Run).fields, selectRuns+`WHERE NOT learnt AND NOT erased AND parent_id = '' AND $1 IN ('', session_id) ORDER BY created_at`, session)
+	return store.All(ctx, s.DB, (*Run).fields, selectRuns+`WHERE NOT learnt AND NOT erased AND parent_id = '' AND kind = 'ask' AND $1 IN ('', session_id) ORDER BY created_at`, session)
 }
 
 // MarkRead records that the runs' prompts have been read for facts.

@@ -39,6 +39,7 @@ type Run struct {
 	Error   string     `json:"error"`
 	Created store.Time `json:"created"`
 	Updated store.Time `json:"updated"`
+	Subject string     `json:"-"` // such as a script's path; see [BusyError]
 	Erased  bool       `json:"-"` // see [Store.MarkErased]
 	Options
 }
@@ -55,18 +56,19 @@ type Options struct {
 
 	Allow   []string `json:"allow,omitempty"`   // grants for this run and its children
 	Outside bool     `json:"outside,omitempty"` // its message comes of outside content
+	Scratch string   `json:"scratch,omitempty"` // a folder that counts as part of the workspace
 	Root    string   `json:"root,omitempty"`    // of a child: the ancestor that is nobody's child
-	Depth   int      `json:"depth,omitempty"`   // of a child: how many ancestors it has
+	Depth   int      `json:"depth,omitempty"`   // of a child: how many calls have led to it
 }
 
 // RootID returns the run that answers for this one: its first ancestor, or itself.
 func (r Run) RootID() string { return cmp.Or(r.Root, r.ID) }
 
-const selectRuns = `SELECT id, session_id, parent_id, kind, status, prompt, answer, error, created_at, updated_at, erased, options FROM runs `
+const selectRuns = `SELECT id, session_id, parent_id, kind, status, prompt, answer, error, created_at, updated_at, subject, erased, options FROM runs `
 
 func (r *Run) fields() []any {
 	return []any{
-		&r.ID, &r.Session, &r.Parent, &r.Kind, &r.Status, &r.Prompt, &r.Answer, &r.Error, &r.Created, &r.Updated, &r.Erased,
+		&r.ID, &r.Session, &r.Parent, &r.Kind, &r.Status, &r.Prompt, &r.Answer, &r.Error, &r.Created, &r.Updated, &r.Subject, &r.Erased,
 		store.JSON(&r.Options),
 	}
 }
@@ -128,7 +130,7 @@ func (s *Store) Cancel(ctx context.Context, id string) error {
 		return err
 	}
 	if run.Parent != "" {
-		return fmt.Errorf("run %s is a subagent's; cancel it with its parent, run %s", id, run.RootID())
+		return fmt.Errorf("run %s is part of another; cancel it with its parent, run %s", id, run.RootID())
 	}
 	if run.Status == Done || run.Status == Failed {
 		return fmt.Errorf("run %s has already ended as %s", id, run.Status)
@@ -148,6 +150,18 @@ func (s *Store) Cancel(ctx context.Context, id string) error {
 			return context.Cause(ctx)
 		}
 	}
+}
+
+// CancelChildren cancels those of the run's children that it leaves unfinished.
+func (l *Lease) CancelChildren(ctx context.Context) error {
+	return l.store.DB.Write(ctx, func(tx *sql.Tx) error {
+		left, err := store.All(ctx, tx, store.Column[string],
+			`SELECT id FROM runs WHERE parent_id = $1 AND status NOT IN ('done', 'failed', 'cancelled')`, l.Run.ID)
+		for _, id := range left {
+			err = errors.Join(err, cancelFamily(ctx, tx, id, "its parent no longer needs it"))
+		}
+		return err
+	})
 }
 
 // cancelFamily cancels what is unfinished of a run and its descendants. A run

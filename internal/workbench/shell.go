@@ -84,9 +84,9 @@ func (b *Bench) runShell(ctx context.Context, in shellArgs) (_ steward.Result, e
 		if policy.Read, err = b.Readable(ctx); err != nil {
 			return steward.Result{}, access.Halt(err)
 		}
-		policy.Read = append(policy.Read, b.Bounds.Workspace)
+		policy.Read = append(policy.Read, b.Bounds.Own()...)
 		if granted.Effect != steward.EffectRead {
-			policy.Write = []string{b.Bounds.Workspace}
+			policy.Write = b.Bounds.Own()
 		}
 		cleanup, unconfined := sandbox.Confine(cmd, policy)
 		if unconfined != nil {

@@ -90,9 +90,18 @@ type Need struct {
 // Bounds are the places that matter to a run. All have their links resolved.
 type Bounds struct {
 	Workspace string
+	Scratch   string   // "", or a temporary folder that counts as part of the workspace
 	Never     []string // out of reach, whatever is granted
 	Exposed   []string // may be read wherever they are, even inside Never: skills' folders
 	Sensitive []string // credentials: never part of the workspace, or of a wider grant
+}
+
+// Own returns the folders in which a run works.
+func (b Bounds) Own() []string {
+	if b.Scratch == "" {
+		return []string{b.Workspace}
+	}
+	return []string{b.Scratch, b.Workspace}
 }
 
 // Locate returns where a path that a model wrote leads, as a [Need]'s Path and Named.

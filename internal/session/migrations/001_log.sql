@@ -13,7 +13,8 @@ CREATE TABLE runs (
     status      TEXT NOT NULL,
     prompt      TEXT NOT NULL,
     options     TEXT NOT NULL,  -- JSON
-    input       TEXT,           -- the message as JSON, until its turn comes and it moves to the log
+    input       TEXT,           -- its first items as JSON, until its turn comes and they move to the log
+    subject     TEXT NOT NULL,  -- '', or what no two unfinished runs may share
     answer      TEXT NOT NULL DEFAULT '',
     error       TEXT NOT NULL DEFAULT '',
     holder      TEXT,           -- the lease
@@ -28,6 +29,8 @@ CREATE INDEX runs_by_session ON runs (session_id, created_at);
 CREATE INDEX runs_by_parent ON runs (parent_id, created_at);
 CREATE INDEX runs_held ON runs (holder) WHERE holder IS NOT NULL;
 CREATE INDEX runs_waiting ON runs (created_at) WHERE status = 'waiting';
+CREATE UNIQUE INDEX runs_one_per_subject ON runs (subject)
+    WHERE subject <> '' AND status IN ('queued', 'running', 'waiting', 'sleeping');
 CREATE UNIQUE INDEX runs_one_writer ON runs (session_id) WHERE status = 'running';
 
 CREATE TABLE session_items (
