@@ -14,9 +14,11 @@ func Mermaid(s *awl.Script) string {
 	var b strings.Builder
 	b.WriteString("flowchart TD\n")
 	for _, s := range g.steps {
-		lines := wrap(s.heading(), prose, textWidth, maxLines)
-		lines = append(lines, wrap(s.text, prose, textWidth, maxLines)...)
-		lines = append(lines, wrap(strings.Join(s.badges, " · "), prose, textWidth, maxLines)...)
+		var lines []string
+		for _, text := range []string{s.heading(), s.text, strings.Join(s.badges, " · ")} {
+			// Mermaid breaks lines itself, so the text is only cut.
+			lines = append(lines, wrap(text, prose, maxLines*textWidth, 1)...)
+		}
 		if !s.reached {
 			lines = append(lines, "never reached")
 		}

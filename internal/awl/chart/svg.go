@@ -121,10 +121,10 @@ func (c *canvas) shape(k card) int {
 // wire draws its own arrowhead, because a marker needs an id and cannot take the wire's colour.
 func (c *canvas) wire(w wire) {
 	p, last := w.points, len(w.points)-1
-	d := fmt.Sprintf("M%d %d", p[0].x, p[0].y)
+	d := fmt.Appendf(nil, "M%d %d", p[0].x, p[0].y)
 	for i := 1; i < last; i++ {
 		in, out := p[i].towards(p[i-1], corner), p[i].towards(p[i+1], corner)
-		d += fmt.Sprintf("L%d %dQ%d %d %d %d", in.x, in.y, p[i].x, p[i].y, out.x, out.y)
+		d = fmt.Appendf(d, "L%d %dQ%d %d %d %d", in.x, in.y, p[i].x, p[i].y, out.x, out.y)
 	}
 	end, head := p[last], ""
 	if w.arrow {
