@@ -84,7 +84,7 @@ linters:
     #   faces      internal/{cli,tui,web,daemon}, and internal/terminal, which they share
     #   assistant  internal/assistant
     #   features   every package in internal/ that is not named here
-    #   ground     internal/{home,store,sandbox,embedding,recall,awl}
+    #   ground     internal/{home,store,sandbox,embedding,recall,awl,trigger,event,queue}
     #   library    everything outside internal/ and cmd/
     #   base       internal/base/*
     #
@@ -129,7 +129,7 @@ linters:
 
         ground:
           list-mode: lax
-          files: ["${base-path}/internal/{home,store,sandbox,embedding,recall,awl}/**"]
+          files: ["${base-path}/internal/{home,store,sandbox,embedding,recall,awl,trigger,event,queue}/**"]
           deny:
             - pkg: github.com/steward/steward
               desc: a ground package knows nothing of agents
@@ -137,16 +137,19 @@ linters:
             - github.com/steward/steward/internal/awl
             - github.com/steward/steward/internal/base/
             - github.com/steward/steward/internal/embedding
+            - github.com/steward/steward/internal/event
             - github.com/steward/steward/internal/home
+            - github.com/steward/steward/internal/queue
             - github.com/steward/steward/internal/recall
             - github.com/steward/steward/internal/sandbox
             - github.com/steward/steward/internal/store
+            - github.com/steward/steward/internal/trigger
 
         features:
           list-mode: lax
           files:
             - "${base-path}/internal/**"
-            - "!${base-path}/internal/{base,home,store,sandbox,embedding,recall,awl}/**"
+            - "!${base-path}/internal/{base,home,store,sandbox,embedding,recall,awl,trigger,event,queue}/**"
             - &not-above "!${base-path}/internal/{assistant,cli,tui,web,daemon,terminal}/**"
             - "!$test"
           deny:

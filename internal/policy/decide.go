@@ -21,6 +21,9 @@ type verdict struct {
 }
 
 func (g *Gate) decide(ctx context.Context, tool access.Tool, need access.Need) (verdict, error) {
+	if need.Insist {
+		return verdict{reason: "it hands out rights"}, nil
+	}
 	effect, concern, err := g.effect(ctx, tool, need)
 	switch {
 	case err != nil:

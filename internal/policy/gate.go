@@ -128,7 +128,7 @@ func (d *desk) Permit(ctx context.Context, need access.Need) error {
 		return errors.Join(err, d.record(ctx, eventAsked, v.reason))
 	case answer.Denied:
 		return d.denied(ctx, answer)
-	case !answer.Always:
+	case !answer.Always || len(v.always) == 0:
 		return d.record(ctx, eventApproved, v.reason)
 	}
 	if err := d.grant(ctx, v.always); err != nil {

@@ -71,6 +71,10 @@ type Need struct {
 	Host    string // with its port, unless that is the usual one
 	Private bool   // it is on this machine or its network
 
+	// Insist has the user asked whatever the autonomy and the grants. It is for
+	// a call that would itself hand out rights.
+	Insist bool
+
 	// Tool is the tool whose grant counts, if it is not the one that was called.
 	Tool string
 	// Scope narrows a grant of the tool to calls that have the same one.
