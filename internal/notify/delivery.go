@@ -1,0 +1,105 @@
+package notify
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"time"
+
+	"github.com/steward/steward/internal/store"
+)
+
+// A State says how far a delivery has come.
+type State string
+
+// The states.
+const (
+	Pending State = "pending"
+	Sent    State = "sent"
+	Failed  State = "failed"
+)
+
+// The wait after a failure doubles from firstWait to longestWait.
+const (
+	firstWait   = 5 * time.Second
+	longestWait = 15 * time.Minute
+)
+
+// A Delivery is one notification's progress on one channel.
+type Delivery struct {
+	Channel  string `json:"channel"`
+	State    State  `json:"state"`
+	Attempts int    `json:"attempts"`
+	Error    string `json:"error,omitempty"` // of the last attempt
+
+	seq       int64
+	due       store.Time
+	throttled bool
+	giveUp    *store.Time
+}
+
+const deliveryColumns = `d.channel, d.state, d.attempts, d.last_error, d.seq, d.due_at, d.give_up_at`
+
+func deliveryFields(d *Delivery) []any {
+	return []any{&d.Channel, &d.State, &d.Attempts, &d.Error, &d.seq, &d.due, &d.giveUp}
+}
+
+// Deliveries returns the progress of a notification, by channel name.
+func (o *Outbox) Deliveries(ctx context.Context, seq int64) ([]Delivery, error) {
+	return store.All(ctx, o.DB, deliveryFields,
+		`SELECT `+deliveryColumns+` FROM notification_deliveries d WHERE seq = $1 ORDER BY channel`, seq)
+}
+
+// due returns the oldest delivery that is due on a channel and meets a
+// condition, or none. The condition's arguments are numbered from 3.
+func (o *Outbox) due(ctx context.Context, c channel, condition string, args ...any) ([]Delivery, error) {
+	return store.All(ctx, o.DB, deliveryFields, `
+		SELECT `+deliveryColumns+` FROM notification_deliveries d JOIN notifications n ON n.seq = d.seq
+		WHERE d.state = 'pending' AND d.channel = $1 AND d.due_at <= $2 AND `+condition+` AND NOT EXISTS (
+			SELECT 1 FROM notification_deliveries WHERE state = 'pending' AND channel = $1 AND due_at > $2 AND throttled)
+		ORDER BY d.seq LIMIT 1`, append([]any{c.name, store.Now()}, args...)...)
+}
+
+// claim counts an attempt, unless the delivery has changed since it was read.
+// It is durable, so that a power cut cannot make a second attempt look like the first.
+func (o *Outbox) claim(ctx context.Context, c channel, d *Delivery) (l letter, claimed bool, err error) {
+	err = o.DB.WriteDurably(ctx, func(tx *sql.Tx) error {
+		changed, err := store.Exec(ctx, tx, `
+			UPDATE notification_deliveries SET attempts = attempts + 1, due_at = $1, throttled = FALSE
+			WHERE seq = $2 AND channel = $3 AND attempts = $4 AND due_at = $5 AND state = 'pending'`,
+			store.Time{Time: time.Now().Add(c.lease)}, d.seq, d.Channel, d.Attempts, d.due)
+		if claimed = changed == 1; err != nil || !claimed {
+			return err
+		}
+		d.Attempts++
+		l, err = store.First(ctx, tx, func(l *letter) []any { return append(fields(&l.Notification), &l.id) },
+			`SELECT `+columns+`, id FROM notifications WHERE seq = $1`, d.seq)
+		return err
+	})
+	return l, claimed, err
+}
+
+// record stores the outcome of an attempt, unless a later one has begun.
+func (o *Outbox) record(ctx context.Context, d Delivery) error {
+	_, err := o.DB.Exec(ctx, `
+		UPDATE notification_deliveries SET state = $1, due_at = $2, throttled = $3, give_up_at = $4, last_error = $5
+		WHERE seq = $6 AND channel = $7 AND attempts = $8 AND state = 'pending'`,
+		d.State, d.due, d.throttled, d.giveUp, d.Error, d.seq, d.Channel, d.Attempts)
+	return err
+}
+
+// fail plans the next attempt, or gives up.
+func (d *Delivery) fail(err error, patience time.Duration) {
+	now := time.Now()
+	if d.giveUp == nil {
+		d.giveUp = &store.Time{Time: now.Add(patience)}
+	}
+	wait := min(firstWait<<min(d.Attempts-1, 16), longestWait)
+	if throttled, ok := errors.AsType[throttledError](err); ok {
+		wait, d.throttled = max(wait, throttled.wait), true
+	}
+	d.due = store.Time{Time: now.Add(wait)}
+	if errors.As(err, new(permanentError)) || d.due.After(d.giveUp.Time) {
+		d.State = Failed
+	}
+}

@@ -1,0 +1,69 @@
+package notify
+
+import (
+	"net/mail"
+	"net/url"
+	"slices"
+
+	"github.com/steward/steward/internal/home"
+)
+
+// Whoever knows one of these addresses can post to it. The word SECRET in their
+// names has them masked everywhere, which a name that ends in URL would not.
+var (
+	webhookAddress = setting("STEWARD_NOTIFY_SECRET_ADDRESS", "The URL to which the webhook channel posts JSON", webAddress)
+	slackAddress   = setting("STEWARD_SLACK_SECRET_ADDRESS", "The URL of a Slack incoming webhook", webAddress)
+	teamsAddress   = setting("STEWARD_TEAMS_SECRET_ADDRESS", "The URL of a Teams Workflows webhook", webAddress)
+	ntfyAddress    = setting("STEWARD_NTFY_SECRET_ADDRESS", "The URL of an ntfy topic", webAddress)
+)
+
+var (
+	webhookToken = setting("STEWARD_NOTIFY_TOKEN", "A bearer token for the webhook channel", home.Text)
+	ntfyToken    = setting("STEWARD_NTFY_TOKEN", "An access token for the ntfy topic", home.Text)
+	smtpServer   = setting("STEWARD_SMTP_SERVER", "The mail server: smtp://HOST[:PORT] for STARTTLS, or smtps://HOST[:PORT]", mailServer)
+	smtpUser     = setting("STEWARD_SMTP_USER", "The name with which to log in to the mail server", home.Text)
+	smtpPassword = setting("STEWARD_SMTP_PASSWORD", "The password for the mail server", home.Text)
+	emailTo      = setting("STEWARD_EMAIL_TO", "Who gets notifications by email", mailboxes)
+	emailFrom    = setting("STEWARD_EMAIL_FROM", "The sender of those emails; the first recipient by default", mailbox)
+)
+
+// Settings lists this package's settings.
+func Settings() []home.Info {
+	return []home.Info{
+		webhookAddress.Info(), webhookToken.Info(), slackAddress.Info(), teamsAddress.Info(), ntfyAddress.Info(), ntfyToken.Info(),
+		smtpServer.Info(), smtpUser.Info(), smtpPassword.Info(), emailTo.Info(), emailFrom.Info(),
+	}
+}
+
+func setting[T any](name, help string, kind home.Kind[T]) home.Setting[T] {
+	return home.Setting[T]{Name: name, Help: help, Kind: kind}
+}
+
+var (
+	webAddress = home.Kind[*url.URL]{Want: "an http or https URL", Parse: func(text string) (*url.URL, bool) {
+		return parseURL(text, "http", "https")
+	}}
+
+	mailServer = home.Kind[*url.URL]{
+		Want: "smtp://HOST[:PORT] or smtps://HOST[:PORT], with no user or password",
+		Parse: func(text string) (*url.URL, bool) {
+			u, ok := parseURL(text, "smtp", "smtps")
+			return u, ok && u.User == nil
+		},
+	}
+
+	mailbox = home.Kind[*mail.Address]{Want: "an email address", Parse: func(text string) (*mail.Address, bool) {
+		address, err := mail.ParseAddress(text)
+		return address, err == nil
+	}}
+
+	mailboxes = home.Kind[[]*mail.Address]{Want: "email addresses, separated by commas", Parse: func(text string) ([]*mail.Address, bool) {
+		addresses, err := mail.ParseAddressList(text)
+		return addresses, err == nil && len(addresses) > 0
+	}}
+)
+
+func parseURL(text string, schemes ...string) (*url.URL, bool) {
+	u, err := url.Parse(text)
+	return u, err == nil && slices.Contains(schemes, u.Scheme) && u.Hostname() != ""
+}
