@@ -1,0 +1,100 @@
+package action
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"time"
+)
+
+const archiveName = "event-schedules-archive.jsonl"
+
+// Archived names a one-time action that is over.
+type Archived struct {
+	Key    string
+	Reason string // completed, failed or expired
+}
+
+// Archive moves one-time actions to the archive, and returns how many the file
+// still had. The archive is written first, and never takes an action twice, so
+// a move that a crash cut short is completed by asking for it again.
+func (b *Book) Archive(ctx context.Context, now time.Time, over []Archived) (moved int, err error) {
+	reasons := map[string]string{}
+	for _, a := range over {
+		reasons[a.Key] = a.Reason
+	}
+	leaves := func(e entry) bool { return e.err == nil && e.action.once() && reasons[e.action.Key()] != "" }
+	err = b.edit(ctx, func(d *document) error {
+		if !slices.ContainsFunc(d.entries, leaves) {
+			return errUnchanged
+		}
+		archived := map[[2]string]bool{}
+		torn, err := b.readArchive(func(a Action) { archived[[2]string{a.Key(), a.Prompt}] = true })
+		if err != nil {
+			return err
+		}
+		var lines []byte
+		if torn {
+			lines = []byte("\n")
+		}
+		for _, e := range d.entries {
+			if leaves(e) && !archived[[2]string{e.action.Key(), e.action.Prompt}] {
+				lines = append(lines, e.archiveLine(now, reasons[e.action.Key()])...)
+			}
+		}
+		before := len(d.entries)
+		d.entries = slices.DeleteFunc(d.entries, leaves)
+		moved = before - len(d.entries)
+		return appendSynced(b.Home.Path(archiveName), lines)
+	})
+	if err != nil {
+		return 0, fmt.Errorf("archiving one-time actions: %w", err)
+	}
+	return moved, nil
+}
+
+func (e entry) archiveLine(now time.Time, reason string) []byte {
+	o, _ := parseObject(e.raw) // it is a valid action
+	if reason == "completed" || reason == "failed" {
+		o.set("status", reason)
+	}
+	o.set("archived_at", now.Format(time.RFC3339))
+	o.set("archive_reason", reason)
+	return append(encode(o), '\n')
+}
+
+// readArchive calls visit for each action, and says whether the last line lacks its end.
+func (b *Book) readArchive(visit func(Action)) (torn bool, err error) {
+	f, err := os.Open(b.Home.Path(archiveName))
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	defer f.Close()
+	for lines := bufio.NewReader(f); ; {
+		line, err := lines.ReadBytes('\n')
+		if a, invalid := Parse(line); invalid == nil {
+			visit(a)
+		}
+		if errors.Is(err, io.EOF) {
+			return len(line) > 0, nil
+		} else if err != nil {
+			return false, err
+		}
+	}
+}
+
+func appendSynced(path string, data []byte) error {
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(data)
+	return errors.Join(err, f.Sync(), f.Close())
+}
