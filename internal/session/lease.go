@@ -64,16 +64,16 @@ func (s *Store) lease(ctx context.Context, take func(tx *sql.Tx, holder string) 
 	return l, nil
 }
 
-// Release gives up the lease, and leaves the run with a status and the text of
-// its error. Call it in every case, and only once.
+// Release gives up the lease, and leaves the run with a status, the text of
+// its error, and the time in l.Run.Wake. Call it in every case, and only once.
 func (l *Lease) Release(ctx context.Context, status Status, failure string) error {
 	defer l.alive.Close()
 	// A cancellation that came too late to stop a finished run is void.
 	n, err := l.store.DB.Exec(context.WithoutCancel(ctx), `
-		UPDATE runs SET holder = NULL, expires_at = NULL, updated_at = $5,
+		UPDATE runs SET holder = NULL, expires_at = NULL, updated_at = $5, wake_at = $6,
 			status = CASE WHEN cancelling AND $3 <> 'done' THEN 'cancelled' ELSE $3 END,
 			error  = CASE WHEN cancelling AND $3 <> 'done' THEN error ELSE $4 END
-		WHERE id = $1 AND holder = $2`, l.Run.ID, l.holder, status, failure, store.Now())
+		WHERE id = $1 AND holder = $2`, l.Run.ID, l.holder, status, failure, store.Now(), l.Run.Wake)
 	if err != nil {
 		return err // the unlocked file stays, and tells Recover that we are gone
 	}

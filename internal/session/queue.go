@@ -55,44 +55,60 @@ func (s *Store) Submit(ctx context.Context, run Run, message steward.Message, no
 		}
 	}
 	return s.lease(ctx, func(tx *sql.Tx, holder string) (Run, error) {
-		if err := vacant(ctx, tx, run); err != nil {
+		if err := insertRun(ctx, tx, run, input); err != nil {
 			return run, err
 		}
-		// Cancelling reaches only the children that exist, so a later one must not start.
-		if late, err := store.First(ctx, tx, store.Column[int], `SELECT count(*) FROM runs WHERE id = $1 AND cancelling`, run.Parent); err != nil {
-			return run, err
-		} else if late > 0 {
-			return run, ErrCancelled
-		}
-		if _, err := create(ctx, tx, run.Session, run.Prompt); err != nil {
-			return run, err
-		}
-		_, err := tx.ExecContext(ctx, `
-			INSERT INTO runs (id, session_id, parent_id, kind, status, prompt, options, input, holder, expires_at, created_at, updated_at, subject)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $11, $12)`,
-			run.ID, run.Session, run.Parent, run.Kind, run.Status, run.Prompt, store.JSON(run.Options), store.JSON(input),
-			holder, expiry(), run.Created, run.Subject)
+		_, err := tx.ExecContext(ctx, `UPDATE runs SET holder = $2, expires_at = $3 WHERE id = $1`, run.ID, holder, expiry())
 		return run, err
 	})
+}
+
+func insertRun(ctx context.Context, tx *sql.Tx, run Run, input []Note) error {
+	if err := vacant(ctx, tx, run); err != nil {
+		return err
+	}
+	// Cancelling reaches only the children that exist, so a later one must not start.
+	if late, err := store.First(ctx, tx, store.Column[int], `SELECT count(*) FROM runs WHERE id = $1 AND cancelling`, run.Parent); err != nil {
+		return err
+	} else if late > 0 {
+		return ErrCancelled
+	}
+	if _, err := create(ctx, tx, run.Session, run.Prompt); err != nil {
+		return err
+	}
+	_, err := tx.ExecContext(ctx, `
+		INSERT INTO runs (id, session_id, parent_id, kind, status, prompt, options, input, subject, daemon, wake_at, created_at, updated_at)
+		VALUES ($1, $2, $3, $4, 'queued', $5, $6, $7, $8, $9, $10, $11, $11)`,
+		run.ID, run.Session, run.Parent, run.Kind, run.Prompt, store.JSON(run.Options), store.JSON(input), run.Subject, run.Daemon, run.Wake, run.Created)
+	return err
 }
 
 // Claim takes over a run that is waiting, sleeping, interrupted or failed.
 // Calls that it had started, other than reads, get "outcome unknown" as their
 // result, so that no effect is repeated.
 func (s *Store) Claim(ctx context.Context, id string) (*Lease, error) {
+	return s.claim(ctx, id, func(*sql.Tx) error { return nil })
+}
+
+func (s *Store) claim(ctx context.Context, id string, admit func(*sql.Tx) error) (*Lease, error) {
 	if err := s.Recover(ctx); err != nil {
 		return nil, err
 	}
 	return s.lease(ctx, func(tx *sql.Tx, holder string) (Run, error) {
+		if err := admit(tx); err != nil {
+			return Run{}, err
+		}
 		run, err := runIn(ctx, tx, id)
 		if err != nil {
 			return run, err
 		}
+		run.Wake = store.Time{}
 		if run.Status, err = claimable(ctx, tx, run); err != nil {
 			return run, fmt.Errorf("run %s cannot go on: %w", id, err)
 		}
-		if _, err := tx.ExecContext(ctx, `UPDATE runs SET status = $2, holder = $3, expires_at = $4, error = '', cancelling = FALSE WHERE id = $1`,
-			id, run.Status, holder, expiry()); err != nil {
+		if _, err := tx.ExecContext(ctx, `
+			UPDATE runs SET status = $2, holder = $3, expires_at = $4, error = '', cancelling = FALSE, wake_at = $5, attempt = attempt + 1 WHERE id = $1`,
+			id, run.Status, holder, expiry(), run.Wake); err != nil {
 			return run, err
 		}
 		return run, s.closeCalls(ctx, tx, run.Session, id, false)
@@ -101,12 +117,11 @@ func (s *Store) Claim(ctx context.Context, id string) (*Lease, error) {
 
 // claimable returns the status in which a run goes on.
 func claimable(ctx context.Context, tx *sql.Tx, run Run) (Status, error) {
-	switch run.Status {
-	case Queued, Running:
+	switch {
+	case run.held:
 		return "", fmt.Errorf("it is %s in another process", run.Status)
-	case Done, Cancelled:
+	case run.Status == Done || run.Status == Cancelled:
 		return "", fmt.Errorf("it is %s; continue its session with steward ask --session %q", run.Status, run.Session)
-	case Waiting, Sleeping, Interrupted, Failed:
 	}
 	if err := vacant(ctx, tx, run); err != nil {
 		return "", err
@@ -218,7 +233,7 @@ func (s *Store) supersede(ctx context.Context, tx *sql.Tx, by Run) error {
 	return cancelFamily(ctx, tx, last, supersededBy(by))
 }
 
-// adoptStranded logs the messages of runs that were interrupted in the queue,
+// adoptStranded logs the messages of runs that nobody holds in the queue,
 // so that the model hears them before the newer one, and cancels those runs.
 func adoptStranded(ctx context.Context, tx *sql.Tx, by Run) error {
 	type stranded struct {
@@ -226,7 +241,8 @@ func adoptStranded(ctx context.Context, tx *sql.Tx, by Run) error {
 		input []byte
 	}
 	runs, err := store.All(ctx, tx, func(s *stranded) []any { return []any{&s.id, &s.input} }, `
-		SELECT id, input FROM runs WHERE session_id = $1 AND created_at < $2 AND status = 'interrupted' AND input IS NOT NULL
+		SELECT id, input FROM runs WHERE session_id = $1 AND created_at < $2 AND status IN ('queued', 'interrupted')
+		AND holder IS NULL AND input IS NOT NULL
 		ORDER BY created_at`, by.Session, by.Created)
 	if err != nil {
 		return err

@@ -17,7 +17,7 @@ type Status string
 
 // The statuses.
 const (
-	Queued      Status = "queued"      // behind another run of its session
+	Queued      Status = "queued"      // behind another run of its session, or for a daemon
 	Running     Status = "running"     // a live process holds its lease
 	Waiting     Status = "waiting"     // for a person
 	Sleeping    Status = "sleeping"    // until a time
@@ -39,9 +39,13 @@ type Run struct {
 	Error   string     `json:"error"`
 	Created store.Time `json:"created"`
 	Updated store.Time `json:"updated"`
-	Subject string     `json:"-"` // such as a script's path; see [BusyError]
-	Erased  bool       `json:"-"` // see [Store.MarkErased]
+	Subject string     `json:"-"`                // such as a script's path; see [BusyError]
+	Erased  bool       `json:"-"`                // see [Store.MarkErased]
+	Daemon  bool       `json:"daemon,omitempty"` // see [Enqueue]
+	Wake    store.Time `json:"wake,omitzero"`    // a daemon leaves it alone until then
 	Options
+
+	held bool
 }
 
 // Options are what a run was started with, and keeps when it is resumed from
@@ -50,6 +54,11 @@ type Options struct {
 	Workspace string `json:"workspace"`
 	Model     string `json:"model,omitempty"` // only if one was chosen for this run
 	Autonomy  string `json:"autonomy"`
+
+	Action   string   `json:"action,omitempty"`     // the one that fired it, or its root
+	MaxTurns int      `json:"max_turns,omitempty"`  // instead of the setting
+	Budget   *float64 `json:"budget_usd,omitempty"` // instead of the setting
+	Channels []string `json:"channels,omitempty"`   // for its notifications
 
 	Context   string `json:"context,omitempty"`    // the level of recall
 	NoHistory bool   `json:"no_history,omitempty"` // the session's earlier messages are not sent
@@ -64,12 +73,13 @@ type Options struct {
 // RootID returns the run that answers for this one: its first ancestor, or itself.
 func (r Run) RootID() string { return cmp.Or(r.Root, r.ID) }
 
-const selectRuns = `SELECT id, session_id, parent_id, kind, status, prompt, answer, error, created_at, updated_at, subject, erased, options FROM runs `
+const selectRuns = `SELECT id, session_id, parent_id, kind, status, prompt, answer, error, created_at, updated_at, subject, erased,
+	daemon, wake_at, holder IS NOT NULL, options FROM runs `
 
 func (r *Run) fields() []any {
 	return []any{
 		&r.ID, &r.Session, &r.Parent, &r.Kind, &r.Status, &r.Prompt, &r.Answer, &r.Error, &r.Created, &r.Updated, &r.Subject, &r.Erased,
-		store.JSON(&r.Options),
+		&r.Daemon, &r.Wake, &r.held, store.JSON(&r.Options),
 	}
 }
 

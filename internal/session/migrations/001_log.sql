@@ -22,6 +22,9 @@ CREATE TABLE runs (
     cancelling  BOOLEAN NOT NULL DEFAULT FALSE,
     erased      BOOLEAN NOT NULL DEFAULT FALSE, -- something of it was erased from memory, and must not return there
     learnt      BOOLEAN NOT NULL DEFAULT FALSE, -- its prompt has been read for facts
+    daemon      BOOLEAN NOT NULL DEFAULT FALSE, -- a daemon takes it further whenever it can go on
+    wake_at     TEXT NOT NULL,  -- but not before this, which is the year 1 if it need not wait
+    attempt     BIGINT NOT NULL DEFAULT 0,
     created_at  TEXT NOT NULL,
     updated_at  TEXT NOT NULL
 );
@@ -29,6 +32,10 @@ CREATE INDEX runs_by_session ON runs (session_id, created_at);
 CREATE INDEX runs_by_parent ON runs (parent_id, created_at);
 CREATE INDEX runs_held ON runs (holder) WHERE holder IS NOT NULL;
 CREATE INDEX runs_waiting ON runs (created_at) WHERE status = 'waiting';
+CREATE INDEX runs_unfinished ON runs (status)
+    WHERE parent_id = '' AND status IN ('queued', 'running', 'waiting', 'sleeping', 'interrupted');
+CREATE INDEX runs_of_daemon ON runs (created_at)
+    WHERE daemon AND status IN ('queued', 'running', 'waiting', 'sleeping', 'interrupted');
 CREATE UNIQUE INDEX runs_one_per_subject ON runs (subject)
     WHERE subject <> '' AND status IN ('queued', 'running', 'waiting', 'sleeping');
 CREATE UNIQUE INDEX runs_one_writer ON runs (session_id) WHERE status = 'running';

@@ -1,0 +1,115 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/steward/steward"
+	"github.com/steward/steward/internal/store"
+)
+
+// ErrStale refuses an attempt that is no longer the run's next one.
+var ErrStale = errors.New("the run has been taken up since")
+
+// A SleepError suspends a daemon's run until a time.
+type SleepError struct{ Until time.Time }
+
+func (e *SleepError) Error() string { return "sleeping until " + e.Until.Format(time.RFC3339) }
+func (e *SleepError) Unwrap() error { return steward.ErrSuspended }
+
+// The condition of the index runs_of_daemon.
+const daemonsUnfinished = `daemon AND status IN ('queued', 'running', 'waiting', 'sleeping', 'interrupted')`
+
+// Enqueue is [Store.Submit] for a run that a daemon is to drive, not before
+// run.Wake. It joins a transaction, so that the run is stored together with its cause.
+func Enqueue(ctx context.Context, tx *sql.Tx, run Run, message steward.Message, notes ...Note) error {
+	run.Session, run.Created, run.Daemon = cmp.Or(run.Session, store.NewID()), store.Now(), true
+	return insertRun(ctx, tx, run, append([]Note{{KindMessage, message}}, notes...))
+}
+
+// HandOver gives a run that has stopped short of its end to the daemon, and says whether it did.
+func HandOver(ctx context.Context, tx *sql.Tx, id string) (bool, error) {
+	run, err := runIn(ctx, tx, id)
+	if err != nil || run.Status != Failed && run.Status != Interrupted {
+		return false, err
+	}
+	if _, err := claimable(ctx, tx, run); err != nil {
+		return false, fmt.Errorf("run %s cannot go on: %w", id, err)
+	}
+	_, err = tx.ExecContext(ctx, `UPDATE runs SET daemon = TRUE, status = 'queued', error = '', wake_at = $2, attempt = attempt + 1 WHERE id = $1`, id, store.Time{})
+	return err == nil, err
+}
+
+// A Pending is a daemon's run that has not ended.
+type Pending struct {
+	ID      string
+	Status  Status
+	Attempt int // changes whenever the run is taken up
+	Wake    store.Time
+	held    bool
+}
+
+// Ready says whether the run needs nothing but a worker.
+func (p Pending) Ready(now time.Time) bool {
+	return !p.held && p.Status != Waiting && !p.Wake.After(now)
+}
+
+// Pending lists the daemon's runs that have not ended, oldest first.
+func (s *Store) Pending(ctx context.Context) ([]Pending, error) {
+	if err := s.Recover(ctx); err != nil {
+		return nil, err
+	}
+	return store.All(ctx, s.DB, func(p *Pending) []any { return []any{&p.ID, &p.Status, &p.Attempt, &p.Wake, &p.held} },
+		`SELECT id, status, attempt, wake_at, holder IS NOT NULL FROM runs WHERE `+daemonsUnfinished+` ORDER BY created_at`)
+}
+
+// Renumber gives every pending run a new attempt. A queue in another file may
+// remember more than this store does, after a power cut or a restored backup.
+func (s *Store) Renumber(ctx context.Context) error {
+	_, err := s.DB.Exec(ctx, `UPDATE runs SET attempt = attempt + 1000 WHERE `+daemonsUnfinished)
+	return err
+}
+
+// Postpone spends an attempt that could not be made, and has the next one wait.
+func (s *Store) Postpone(ctx context.Context, id string, attempt int, until time.Time) error {
+	_, err := s.DB.Exec(ctx, `UPDATE runs SET attempt = attempt + 1, wake_at = $3 WHERE id = $1 AND attempt = $2`, id, attempt, store.Time{Time: until})
+	return err
+}
+
+// ClaimAttempt is [Store.Claim] for a [Pending] run, or else [ErrStale].
+func (s *Store) ClaimAttempt(ctx context.Context, id string, attempt int) (*Lease, error) {
+	return s.claim(ctx, id, func(tx *sql.Tx) error {
+		n, err := store.First(ctx, tx, store.Column[int],
+			`SELECT count(*) FROM runs WHERE id = $1 AND attempt = $2 AND holder IS NULL AND `+daemonsUnfinished, id, attempt)
+		if err == nil && n == 0 {
+			return ErrStale
+		}
+		return err
+	})
+}
+
+// Detached returns a lease on no stored run. Its log reads as empty, and cannot be written.
+func (s *Store) Detached(run Run) *Lease { return &Lease{Run: run, store: s} }
+
+// Counts returns how many runs that are nobody's child have each of the unfinished statuses.
+func (s *Store) Counts(ctx context.Context) (map[Status]int, error) {
+	if err := s.Recover(ctx); err != nil {
+		return nil, err
+	}
+	type count struct {
+		status Status
+		n      int
+	}
+	rows, err := store.All(ctx, s.DB, func(c *count) []any { return []any{&c.status, &c.n} }, `
+		SELECT status, count(*) FROM runs
+		WHERE parent_id = '' AND status IN ('queued', 'running', 'waiting', 'sleeping', 'interrupted') GROUP BY status`)
+	counts := map[Status]int{}
+	for _, row := range rows {
+		counts[row.status] = row.n
+	}
+	return counts, err
+}
