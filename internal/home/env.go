@@ -11,29 +11,53 @@ import (
 	"github.com/steward/steward/internal/base/userfile"
 )
 
-const envFile = ".env"
+// EnvFile holds the home's variables.
+const EnvFile = ".env"
 
 func (h *Home) load() error {
-	text, err := userfile.Read(h.Path(envFile))
-	if err != nil {
-		return err
-	}
-	entries, err := parseEnv(h.Path(envFile), text)
-	if err != nil {
-		return err
-	}
-	h.file = map[string]string{}
-	for _, entry := range entries {
-		h.file[entry.name] = entry.value
-	}
-	for name, value := range h.file {
-		h.Secrets.Notice(name, value)
-	}
 	for _, entry := range os.Environ() {
 		name, value, _ := strings.Cut(entry, "=")
 		h.Secrets.Notice(name, value)
 	}
-	return nil
+	_, err := h.Reload(nil)
+	return err
+}
+
+// Reload reads .env again. If it is broken, or gives one of the settings a new
+// value that is invalid, the variables stay as they were. Secrets stay masked
+// after they have left the file.
+func (h *Home) Reload(settings []Info) (changed bool, err error) {
+	h.loading.Lock()
+	defer h.loading.Unlock()
+	path := h.Path(EnvFile)
+	text, err := userfile.Read(path)
+	if err != nil {
+		return false, err
+	}
+	entries, err := parseEnv(path, text)
+	if err != nil {
+		return false, err
+	}
+	old, file, starts := h.saved(), map[string]string{}, map[string]int{}
+	for _, entry := range entries {
+		file[entry.name], starts[entry.name] = entry.value, entry.start
+		h.Secrets.Notice(entry.name, entry.value)
+	}
+	for _, s := range settings {
+		if err := s.Check(strings.TrimSpace(file[s.Name])); err != nil && file[s.Name] != old[s.Name] {
+			return false, userfile.Errorf(path, 1+strings.Count(text[:starts[s.Name]], "\n"), "%w", err)
+		}
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.file = file
+	return !maps.Equal(old, file), nil
+}
+
+func (h *Home) saved() map[string]string {
+	h.mu.RLock()
+	defer h.mu.RUnlock()
+	return h.file
 }
 
 // Lookup returns a variable and where it was found: in the environment, or
@@ -42,8 +66,8 @@ func (h *Home) Lookup(name string) (value, source string) {
 	if value := strings.TrimSpace(os.Getenv(name)); value != "" {
 		return value, "environment"
 	}
-	if value := strings.TrimSpace(h.file[name]); value != "" {
-		return value, envFile
+	if value := strings.TrimSpace(h.saved()[name]); value != "" {
+		return value, EnvFile
 	}
 	return "", ""
 }
@@ -55,17 +79,17 @@ func (h *Home) Getenv(name string) string {
 }
 
 // Saved lists the variables in the home's .env.
-func (h *Home) Saved() []string { return slices.Sorted(maps.Keys(h.file)) }
+func (h *Home) Saved() []string { return slices.Sorted(maps.Keys(h.saved())) }
 
 // Save writes variables to the home's .env, and keeps its other lines as they
 // are. An empty value removes the variable.
 func (h *Home) Save(ctx context.Context, values map[string]string) error {
-	err := h.Edit(ctx, envFile, func(text string) (string, error) {
+	err := h.Edit(ctx, EnvFile, func(text string) (string, error) {
 		for _, name := range slices.Sorted(maps.Keys(values)) {
 			if !variableName.MatchString(name) {
 				return "", &SettingError{Name: "a variable's name", Value: name, Want: "letters, digits and underscores"}
 			}
-			entries, err := parseEnv(h.Path(envFile), text)
+			entries, err := parseEnv(h.Path(EnvFile), text)
 			if err != nil {
 				return "", err
 			}
@@ -74,7 +98,7 @@ func (h *Home) Save(ctx context.Context, values map[string]string) error {
 		return text, nil
 	})
 	if err != nil {
-		return fmt.Errorf("saving %s: %w", h.Path(envFile), err)
+		return fmt.Errorf("saving %s: %w", h.Path(EnvFile), err)
 	}
 	return h.load()
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -21,7 +22,9 @@ type Home struct {
 	Dir     string
 	Secrets *Secrets
 
-	file map[string]string // from .env
+	loading sync.Mutex // so that an older .env never replaces a newer one
+	mu      sync.RWMutex
+	file    map[string]string // from .env; replaced, and never changed
 }
 
 var botName = regexp.MustCompile(`^[\pL\pN_][\pL\pN._-]*$`)

@@ -3,6 +3,7 @@ package models
 import (
 	"cmp"
 	"math"
+	"reflect"
 	"regexp"
 	"strings"
 	"sync"
@@ -13,7 +14,8 @@ import (
 	"github.com/steward/steward"
 )
 
-const ownFactsFile = "models.yaml"
+// File holds the user's own prices and limits, in the home.
+const File = "models.yaml"
 
 // ownFacts is an entry of models.yaml. Prices are US dollars for a million tokens.
 type ownFacts struct {
@@ -25,12 +27,20 @@ type ownFacts struct {
 	MaxTokens     uint32   `yaml:"max_tokens"`
 }
 
-func (m *Models) readOwnFacts() error {
-	table, err := m.home.ReadTable(ownFactsFile, "models")
+// Reload reads models.yaml again. If it is broken, nothing changes.
+func (m *Models) Reload() (changed bool, err error) {
+	own := map[string]ownFacts{}
+	if err := m.readOwnFacts(own); err != nil {
+		return false, err
+	}
+	return !reflect.DeepEqual(m.own.Swap(&own), &own), nil
+}
+
+func (m *Models) readOwnFacts(own map[string]ownFacts) error {
+	table, err := m.home.ReadTable(File, "models")
 	if err != nil {
 		return err
 	}
-	m.own = map[string]ownFacts{}
 	for _, entry := range table.Entries {
 		var facts ownFacts
 		// A price that is misspelt and ignored would quietly defeat the budget.
@@ -45,16 +55,17 @@ func (m *Models) readOwnFacts() error {
 				return entry.Errorf("a price must be 0 or more")
 			}
 		}
-		m.own[entry.Name] = facts
+		own[entry.Name] = facts
 	}
 	return nil
 }
 
 func (m *Models) ownFactsOf(spec Spec) ownFacts {
-	if facts, ok := m.own[spec.Label()]; ok {
+	own := *m.own.Load()
+	if facts, ok := own[spec.Label()]; ok {
 		return facts
 	}
-	return m.own[spec.Name]
+	return own[spec.Name]
 }
 
 // Parsing the list takes longer than a whole question, so it waits until needed.

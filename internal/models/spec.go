@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/steward/steward"
 	"github.com/steward/steward/internal/home"
@@ -22,13 +23,14 @@ var ErrNotSetUp = errors.New("no model is set up: set ANTHROPIC_API_KEY, OPENAI_
 type Models struct {
 	home *home.Home
 	log  *slog.Logger
-	own  map[string]ownFacts // from models.yaml
+	own  atomic.Pointer[map[string]ownFacts] // from models.yaml
 }
 
 // New reads the home's models.yaml.
 func New(h *home.Home, log *slog.Logger) (*Models, error) {
 	m := &Models{home: h, log: log}
-	return m, m.readOwnFacts()
+	_, err := m.Reload()
+	return m, err
 }
 
 // A Spec names a model. It is written "[provider/]model[:effort]".

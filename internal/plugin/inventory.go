@@ -25,6 +25,8 @@ type Inventory struct {
 	Servers  []Server // only those that the user confirmed, as they were then
 	Plugins  []Plugin
 	Problems []error
+
+	sound [2]bool // whether Reread could read the records of skills, and of plugins
 }
 
 // A Plugin sums up an installed plugin.
@@ -55,6 +57,23 @@ func Installed(h *home.Home) Inventory {
 		inv.addPlugin(h, r)
 	}
 	return inv
+}
+
+// Files names the files in the home that say what is installed.
+func Files() []string { return []string{skillShelf.file, pluginShelf.file} }
+
+// Reread is [Installed], except that a file of records that was sound when inv
+// was read, and cannot be read now, takes nothing away.
+func (inv Inventory) Reread(h *home.Home) Inventory {
+	next := Installed(h)
+	for i, s := range []shelf{skillShelf, pluginShelf} {
+		_, err := s.entries(h)
+		if next.sound[i] = err == nil; inv.sound[i] && err != nil {
+			inv.Problems = next.Problems
+			return inv
+		}
+	}
+	return next
 }
 
 func (inv *Inventory) addSkill(r Record, s skill.Skill) {

@@ -112,13 +112,18 @@ func (s shelf) decode(h *home.Home, text string) (file object, entries []json.Ra
 	return file, entries, nil
 }
 
-// records reads the shelf. A bad record hides no other.
-func (s shelf) records(h *home.Home) (records []Record, problems []error) {
+func (s shelf) entries(h *home.Home) ([]json.RawMessage, error) {
 	text, err := userfile.Read(h.Path(s.file))
 	if err != nil {
-		return nil, []error{err}
+		return nil, err
 	}
 	_, entries, err := s.decode(h, text)
+	return entries, err
+}
+
+// records reads the shelf. A bad record hides no other.
+func (s shelf) records(h *home.Home) (records []Record, problems []error) {
+	entries, err := s.entries(h)
 	if err != nil {
 		return nil, []error{err}
 	}

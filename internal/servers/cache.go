@@ -2,7 +2,6 @@ package servers
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -56,16 +55,16 @@ func configHash(s mcp.Server) string {
 	return digest(s.Command, s.Args, s.Env, s.Dir, s.URL, s.Header, s.Transport)
 }
 
-func (m *member) load(server mcp.Server) (r record) {
+func (m *member) load() (r record) {
 	data, err := os.ReadFile(cacheFile(m.home, m.Name))
-	if err != nil || json.Unmarshal(data, &r) != nil || r.Config != configHash(server) {
+	if err != nil || json.Unmarshal(data, &r) != nil || r.Config != configHash(m.server) {
 		return record{}
 	}
 	return r
 }
 
-func (m *member) save(server mcp.Server, r record) {
-	r.Config = configHash(server)
+func (m *member) save(r record) {
+	r.Config = configHash(m.server)
 	data, err := json.Marshal(r)
 	if old, _ := os.ReadFile(cacheFile(m.home, m.Name)); err == nil && !bytes.Equal(old, data) {
 		err = userfile.Write(cacheFile(m.home, m.Name), data)
@@ -75,10 +74,10 @@ func (m *member) save(server mcp.Server, r record) {
 	}
 }
 
-func (m *member) noteFailure(server mcp.Server, err error) failure {
-	r := m.load(server)
+func (m *member) noteFailure(err error) failure {
+	r := m.load()
 	r.Failure = failure{m.home.Secrets.Mask(err.Error()), time.Now(), min(maxBackoff, max(firstBackoff, 2*r.Failure.Backoff))}
-	m.save(server, r)
+	m.save(r)
 	return r.Failure
 }
 
@@ -92,11 +91,10 @@ func ForgetCache(h *home.Home, name string) error {
 
 // cached returns the tools of the record, which cannot be called.
 func (m *member) cached() []access.Tool {
-	server, err := m.server(m.home)
-	if err != nil {
+	if m.fault != nil {
 		return nil // known and list report it
 	}
-	return declarations(server, m.load(server))
+	return declarations(m.server, m.load())
 }
 
 func declarations(server mcp.Server, r record) (tools []access.Tool) {
@@ -108,25 +106,24 @@ func declarations(server mcp.Server, r record) (tools []access.Tool) {
 }
 
 func (m *member) known(ctx context.Context) ([]access.Tool, error) {
-	server, err := m.server(m.home)
-	if err := cmp.Or(m.Err, err); err != nil {
-		return nil, err
+	if m.fault != nil {
+		return nil, m.fault
 	}
-	switch r := m.load(server); {
+	switch r := m.load(); {
 	case r.Failure.holds():
-		return declarations(server, r), r.Failure.err(m.Name)
+		return declarations(m.server, r), r.Failure.err(m.Name)
 	case r.Listed && !m.stale.Load():
-		return declarations(server, r), nil
+		return declarations(m.server, r), nil
 	case r.Failure.Message != "":
-		return m.retry(ctx, server, r.Failure)
+		return m.retry(ctx, r.Failure)
 	}
 	return m.list(ctx, false)
 }
 
 // retry gives a server that has failed a moment to start. If it needs longer it
 // goes on starting while the run does, and is known from then on.
-func (m *member) retry(ctx context.Context, server mcp.Server, last failure) ([]access.Tool, error) {
-	last = m.noteFailure(server, errors.New(last.Message)) // in case we exit first
+func (m *member) retry(ctx context.Context, last failure) ([]access.Tool, error) {
+	last = m.noteFailure(errors.New(last.Message)) // in case we exit first
 	done := make(chan State, 1)
 	go func() {
 		tools, err := m.list(m.life, true)

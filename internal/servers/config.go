@@ -138,8 +138,8 @@ func (c Config) NoticeSecrets(h *home.Home) {
 
 func expand(h *home.Home, text home.Scalar) string { return h.Expand(string(text)) }
 
-// server returns what the client needs to reach the entry's server.
-func (e Entry) server(h *home.Home) (mcp.Server, error) {
+// resolve returns what the client needs to reach the entry's server.
+func (e Entry) resolve(h *home.Home) (mcp.Server, error) {
 	expand := expand
 	if e.Expanded {
 		expand = func(_ *home.Home, text home.Scalar) string { return string(text) }

@@ -12,7 +12,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -22,61 +21,77 @@ import (
 	"github.com/steward/steward/mcp"
 )
 
-// A member is one server of a pool.
+// A member is one server of a pool, with one configuration. It is stopped for
+// good when the pool has let go of it, and so has everything that was using it.
 type member struct {
 	Entry
+	server  mcp.Server
+	fault   error  // why it cannot be started, if so
+	version string // differs if the server must be replaced
+
 	home  *home.Home
 	log   *slog.Logger
 	vet   Vetter
-	life  context.Context // the pool's
-	stale atomic.Bool     // the server has said that its tools changed
+	life  context.Context
+	end   context.CancelFunc
+	holds atomic.Int32 // the pool's is one
+	stale atomic.Bool  // the server has said that its tools changed
 
-	mu     sync.Mutex
+	turn   chan struct{} // a lock on the rest, which a start holds for long
 	client *mcp.Client
 	tools  []access.Tool
+}
+
+func (m *member) release() {
+	if m.holds.Add(-1) == 0 {
+		m.end()
+	}
 }
 
 // list returns the tools as the running server has them. If it is not running,
 // and has failed lately, it is started only if insist is set.
 func (m *member) list(ctx context.Context, insist bool) ([]access.Tool, error) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if err := m.refresh(ctx, insist); err != nil {
-		return nil, err
-	}
-	return m.tools, nil
+	_, tools, err := m.ready(ctx, insist)
+	return tools, err
 }
 
-// running returns the client, and starts the server if need be.
-func (m *member) running(ctx context.Context) (*mcp.Client, error) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	err := m.refresh(ctx, false)
-	return m.client, err
+// ready is list, and returns the client too.
+func (m *member) ready(ctx context.Context, insist bool) (*mcp.Client, []access.Tool, error) {
+	select {
+	case m.turn <- struct{}{}:
+		defer func() { <-m.turn }()
+	case <-ctx.Done():
+		return nil, nil, context.Cause(ctx)
+	}
+	if err := m.refresh(ctx, insist); err != nil {
+		return nil, nil, err
+	}
+	return m.client, m.tools, nil
 }
 
 func (m *member) refresh(ctx context.Context, insist bool) error {
-	server, err := m.server(m.home)
-	if err := cmp.Or(m.Err, err, m.life.Err()); err != nil {
+	if err := cmp.Or(m.fault, m.life.Err()); err != nil {
 		return err
 	}
 	if stale := m.stale.Swap(false); m.client != nil && !stale {
 		return nil
 	}
-	if last := m.load(server).Failure; last.holds() && !insist {
+	if last := m.load().Failure; last.holds() && !insist {
 		m.stale.Store(true)
 		return last.err(m.Name)
 	}
-	definitions, err := m.definitions(ctx, server)
+	definitions, err := m.definitions(ctx)
 	if err != nil {
 		m.stale.Store(true)
 		if err = m.withLoginAdvice(err); ctx.Err() == nil {
-			m.noteFailure(server, err)
+			m.noteFailure(err)
 		}
 		return err
 	}
 	client := m.client
-	m.tools, err = m.vet(ctx, m.toolsOf(server, definitions, func(ctx context.Context, name string, args json.RawMessage) (steward.Result, error) {
+	m.tools, err = m.vet(ctx, m.toolsOf(m.server, definitions, func(ctx context.Context, name string, args json.RawMessage) (steward.Result, error) {
+		m.holds.Add(1)
+		defer m.release()
 		result, err := client.Call(ctx, name, args)
 		return result, m.withLoginAdvice(err)
 	}))
@@ -84,22 +99,23 @@ func (m *member) refresh(ctx context.Context, insist bool) error {
 		m.stale.Store(true)
 		return access.Halt(err)
 	}
-	m.save(server, record{Listed: true, Tools: definitions})
+	m.save(record{Listed: true, Tools: definitions})
 	return nil
 }
 
-func (m *member) definitions(ctx context.Context, server mcp.Server) (_ []mcp.Definition, err error) {
+func (m *member) definitions(ctx context.Context) (_ []mcp.Definition, err error) {
 	if m.client == nil {
-		if m.client, err = m.connect(ctx, server); err != nil {
+		if m.client, err = m.connect(ctx); err != nil {
 			return nil, err
 		}
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, cmp.Or(server.StartTimeout, 2*time.Minute), errors.New("it did not list its tools in time"))
+	ctx, cancel := context.WithTimeoutCause(ctx, cmp.Or(m.server.StartTimeout, 2*time.Minute), errors.New("it did not list its tools in time"))
 	defer cancel()
 	return m.client.Definitions(ctx)
 }
 
-func (m *member) connect(ctx context.Context, server mcp.Server) (*mcp.Client, error) {
+func (m *member) connect(ctx context.Context) (*mcp.Client, error) {
+	server := m.server
 	if server.Command != "" && server.Dir == "" {
 		// Launchers such as npx and python read settings and code from the
 		// folder that they start in, so that must not be the workspace.
@@ -115,8 +131,8 @@ func (m *member) connect(ctx context.Context, server mcp.Server) (*mcp.Client, e
 }
 
 func (m *member) close() {
-	m.mu.Lock()
-	defer m.mu.Unlock()
+	m.turn <- struct{}{}
+	defer func() { <-m.turn }()
 	if m.client == nil {
 		return
 	}

@@ -39,6 +39,9 @@ func (p Prompt) Usage() string {
 
 // gather asks one server, or all if server is "". One that fails hides no other.
 func gather[T any](ctx context.Context, p *Pool, server string, ask func(ctx context.Context, name string, c *mcp.Client) ([]T, error)) ([]T, error) {
+	ctx, cancel := context.WithTimeout(ctx, offerTimeout)
+	defer cancel()
+	p = p.Hold(ctx)
 	members := p.members
 	if server != "" {
 		m, err := p.member(server)
@@ -47,14 +50,12 @@ func gather[T any](ctx context.Context, p *Pool, server string, ask func(ctx con
 		}
 		members = []*member{m}
 	}
-	ctx, cancel := context.WithTimeout(ctx, offerTimeout)
-	defer cancel()
 	lists, errs := make([][]T, len(members)), make([]error, len(members))
 	var wg sync.WaitGroup
 	for i, m := range members {
 		wg.Go(func() {
 			var client *mcp.Client
-			if client, errs[i] = m.running(ctx); errs[i] == nil {
+			if client, _, errs[i] = m.ready(ctx, false); errs[i] == nil {
 				lists[i], errs[i] = ask(ctx, m.Name, client)
 			}
 		})

@@ -18,20 +18,42 @@ type Vetter func(ctx context.Context, tools []access.Tool) ([]access.Tool, error
 // A Pool holds the connections to a home's servers, which runs share. A server
 // is started when it is first needed; until then its tools are known from a cache.
 type Pool struct {
-	members []*member
-	end     context.CancelFunc
+	*keeper
+
+	mu      sync.Mutex
+	members []*member // replaced, and never changed
 }
 
 // NewPool returns a pool of the entries that are enabled, and starts nothing.
 func NewPool(h *home.Home, log *slog.Logger, entries []Entry, vet Vetter) *Pool {
-	life, end := context.WithCancel(context.Background())
-	p := &Pool{end: end}
-	for _, entry := range entries {
-		if entry.On() {
-			p.members = append(p.members, &member{Entry: entry, home: h, log: log, vet: vet, life: life})
-		}
-	}
+	p := &Pool{keeper: &keeper{home: h, log: log, vet: vet, probeEvery: probeEvery}}
+	p.live = p
+	p.life, p.end = context.WithCancel(context.Background())
+	p.Update(entries)
 	return p
+}
+
+// Hold returns the pool as it is now. Until ctx ends, no update changes that
+// view of it, or stops any of its servers.
+func (p *Pool) Hold(ctx context.Context) *Pool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	members := p.members
+	for _, m := range members {
+		m.holds.Add(1)
+	}
+	context.AfterFunc(ctx, func() {
+		for _, m := range members {
+			m.release()
+		}
+	})
+	return &Pool{keeper: p.keeper, members: members}
+}
+
+func (p *Pool) current() []*member {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.members
 }
 
 // A State is what one server offers, or why it offers nothing.
@@ -42,9 +64,10 @@ type State struct {
 }
 
 func (p *Pool) each(do func(*member) ([]access.Tool, error)) []State {
-	states := make([]State, len(p.members))
+	members := p.current()
+	states := make([]State, len(members))
 	var wg sync.WaitGroup
-	for i, m := range p.members {
+	for i, m := range members {
 		wg.Go(func() {
 			tools, err := do(m)
 			states[i] = State{Name: m.Name, Tools: tools, Err: err}
@@ -67,9 +90,10 @@ func (p *Pool) Known(ctx context.Context) []State {
 
 // Find starts the server that a tool's name points to, and returns the tool as
 // that server lists it now. It returns [steward.ErrUnknownTool] if there is none.
+// Use it on a view from [Pool.Hold], so that the tool goes on working.
 func (p *Pool) Find(ctx context.Context, name string) (access.Tool, error) {
 	named := func(t access.Tool) bool { return t.Name == name }
-	for _, m := range p.members {
+	for _, m := range p.current() {
 		// The name may have had to be changed to suit the models.
 		if !strings.HasPrefix(name, m.Name+"__") && !slices.ContainsFunc(m.cached(), named) {
 			continue
@@ -92,24 +116,17 @@ func (p *Pool) Has(name string) bool {
 }
 
 func (p *Pool) member(name string) (*member, error) {
-	if i := slices.IndexFunc(p.members, func(m *member) bool { return m.Name == name }); i >= 0 {
-		return p.members[i], nil
+	members := p.current()
+	if i := slices.IndexFunc(members, func(m *member) bool { return m.Name == name }); i >= 0 {
+		return members[i], nil
 	}
 	return nil, errNoServer(name)
 }
 
-// Restart stops a server if it runs, starts it whatever its past failures, and renews its cache.
-func (p *Pool) Restart(ctx context.Context, name string) ([]access.Tool, error) {
-	m, err := p.member(name)
-	if err != nil {
-		return nil, err
-	}
-	m.close()
-	return m.list(ctx, true)
-}
-
-// Close stops the servers.
+// Close stops the servers, also those that are held.
 func (p *Pool) Close() {
+	p.updating.Lock()
+	defer p.updating.Unlock()
 	p.end()
-	p.each(func(m *member) ([]access.Tool, error) { m.close(); return nil, nil })
+	p.workers.Wait()
 }

@@ -5,9 +5,12 @@ package skills
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
@@ -17,6 +20,8 @@ import (
 	"github.com/steward/steward/internal/store"
 	"github.com/steward/steward/skill"
 )
+
+const folderName = "skills"
 
 // promptBudget is what skills may add to every request, in bytes.
 const promptBudget = 1200
@@ -32,23 +37,49 @@ type Shelf struct {
 
 // Open reads the home's skills folder, and adds the installed skills. Of two
 // with the same name the user's own wins, and otherwise the first. Whatever is
-// skipped is logged as a warning.
-func Open(h *home.Home, db *store.DB, log *slog.Logger, installed []skill.Skill) *Shelf {
-	own, err := skill.Load(h.Path("skills"))
-	if err != nil {
-		for reason := range strings.SplitSeq(err.Error(), "\n") {
-			log.Warn("skipping a skill", "error", reason)
-		}
+// skipped is a problem.
+func Open(h *home.Home, db *store.DB, log *slog.Logger, installed []skill.Skill) (_ *Shelf, problems []error) {
+	own, err := skill.Load(h.Path(folderName))
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		problems = joined.Unwrap()
+	} else if err != nil {
+		problems = []error{err}
 	}
 	byName := map[string]skill.Skill{}
 	for _, s := range slices.Concat(own, installed) {
 		if first, taken := byName[s.Name]; taken {
-			log.Warn("skipping a skill", "error", userfile.Errorf(s.Path, 1, "the name %q is taken by %s", s.Name, first.Path))
+			problems = append(problems, userfile.Errorf(s.Path, 1, "the name %q is taken by %s", s.Name, first.Path))
 			continue
 		}
 		byName[s.Name] = s
 	}
-	return &Shelf{home: h, db: db, log: log, byName: byName}
+	return &Shelf{home: h, db: db, log: log, byName: byName}, problems
+}
+
+// WithLastGood returns the shelf, plus those skills of an earlier one that are
+// missing because their files are among the problems.
+func (sh *Shelf) WithLastGood(earlier *Shelf, problems []error) *Shelf {
+	broken := map[string]bool{}
+	for _, problem := range problems {
+		if fault, ok := errors.AsType[*userfile.Error](problem); ok {
+			broken[fault.Path] = true
+		}
+	}
+	merged := *sh
+	merged.byName = maps.Clone(earlier.byName)
+	maps.DeleteFunc(merged.byName, func(_ string, s skill.Skill) bool { return !broken[s.Path] })
+	maps.Copy(merged.byName, sh.byName)
+	return &merged
+}
+
+// Files names the files in the home that [Open] would look for.
+func Files(h *home.Home) []string {
+	names := []string{folderName}
+	entries, _ := os.ReadDir(h.Path(folderName)) // Open reports it
+	for _, entry := range entries {
+		names = append(names, filepath.Join(folderName, entry.Name(), "SKILL.md"))
+	}
+	return names
 }
 
 // List returns the skills, sorted by name.

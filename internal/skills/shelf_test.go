@@ -46,7 +46,12 @@ func (b *bot) add(name, front, body string) string {
 }
 
 func (b *bot) shelf(installed ...skill.Skill) *skills.Shelf {
-	return skills.Open(b.home, b.db, slog.New(slog.NewTextHandler(&b.log, nil)), installed)
+	log := slog.New(slog.NewTextHandler(&b.log, nil))
+	shelf, problems := skills.Open(b.home, b.db, log, installed)
+	for _, problem := range problems {
+		log.Warn("skipping a skill", "error", problem)
+	}
+	return shelf
 }
 
 func (b *bot) tools() map[string]access.Tool {

@@ -77,9 +77,12 @@ func ScratchRoot(h *home.Home) (string, error) {
 	return userfile.Resolve(filepath.Join(cache, "steward", "tmp", fmt.Sprintf("%x", sum[:4])))
 }
 
+// DefaultsFile holds the variables that every script gets, in the home.
+const DefaultsFile = "variables.yaml"
+
 // Defaults reads variables.yaml.
 func Defaults(h *home.Home) (awl.Vars, error) {
-	table, err := h.ReadTable("variables.yaml", "")
+	table, err := h.ReadTable(DefaultsFile, "")
 	if err != nil {
 		return nil, err
 	}
