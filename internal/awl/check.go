@@ -28,6 +28,9 @@ func (f Findings) Err() error {
 	return slices.DeleteFunc(slices.Clone(f.Problems), func(p Problem) bool { return p.Severity != Error }).orNil()
 }
 
+// pythonLiterals are variables here, but are rarely meant so.
+var pythonLiterals = map[string]string{"True": "true", "False": "false", "None": "null"}
+
 // Missing returns [Problems] that name each input that vars lacks, or nil.
 func (f Findings) Missing(vars Vars) error {
 	script := cmp.Or(f.script, &Script{})
@@ -47,7 +50,7 @@ func (f Findings) Missing(vars Vars) error {
 			continue
 		}
 		fix := "pass " + input.Name + "=VALUE"
-		if meant := nearest(input.Name, known); meant != "" {
+		if meant := cmp.Or(pythonLiterals[input.Name], nearest(input.Name, known)); meant != "" {
 			fix += ", or " + didYouMean(meant)
 		}
 		r.report(Error, spot{input.Line, first[input.Name].offset}, "the input "+quote(input.Name)+" is missing", fix)
@@ -153,10 +156,10 @@ func (c *checker) body(body []Stmt) {
 func (c *checker) reads(stmt Stmt) {
 	for _, r := range readsOf(stmt) {
 		switch line, first := c.produced[r.name], c.inputs[r.name]; {
-		case c.defined[r.name]:
+		case c.defined[r.name], givesDefault(stmt, r.name):
 		case line != 0:
 			c.defined[r.name] = true
-			c.report(Warning, r.at, fmt.Sprintf("%s is read before the statement on line %d has set it", quote(r.name), line), "give it a first value with @set, or read it later")
+			c.report(Warning, r.at, fmt.Sprintf("%s is read before the statement on line %d has set it", quote(r.name), line), "read it later, or first give it a default: @set it inside "+quote("@if not "+r.name))
 		case first == 0:
 			c.inputs[r.name], c.inputOrder = r.at.line, append(c.inputOrder, r.name)
 		default:
@@ -165,9 +168,34 @@ func (c *checker) reads(stmt Stmt) {
 	}
 }
 
+// givesDefault reports whether stmt is an @if that only asks if a variable has a value, and sets it if it has none.
+func givesDefault(stmt Stmt, name string) bool {
+	s, ok := stmt.(*If)
+	if !ok || !asksIfSet(s.Cond.compiled().root, name) {
+		return false
+	}
+	whenUnset := s.Else
+	if s.Cond.compiled().root.eval(nil).Truth() {
+		whenUnset = s.Then
+	}
+	return slices.ContainsFunc(whenUnset, func(stmt Stmt) bool { return slices.Contains(producedBy(stmt), name) })
+}
+
+// asksIfSet reports whether n is the variable itself or its comparison with null, perhaps negated.
+func asksIfSet(n node, name string) bool {
+	switch n := n.(type) {
+	case *path:
+		return n.name == name && len(n.selectors) == 0
+	case *negation:
+		return asksIfSet(n.of, name)
+	case *comparison:
+		return (n.operator == "==" || n.operator == "!=") && n.right == literal{} && asksIfSet(n.left, name)
+	}
+	return false
+}
+
 func (c *checker) task(t *Task) {
-	c.choice(t, "model=", t.Model, "model level", "low", "medium", "high", "default")
-	c.choice(t, "effort=", t.Effort, "effort", "low", "medium", "high", "xhigh", "max", "no")
+	c.levels(t)
 	for _, name := range t.Expose {
 		c.exposed[name] = t.Line
 	}
@@ -175,9 +203,14 @@ func (c *checker) task(t *Task) {
 	c.grant(t.Context)
 }
 
-func (c *checker) choice(t *Task, option, value, what string, choices ...string) {
+func (r *reporter) levels(t *Task) {
+	r.choice(t, "model=", t.Model, "model level", "low", "medium", "high", "default")
+	r.choice(t, "effort=", t.Effort, "effort", "low", "medium", "high", "xhigh", "max", "no")
+}
+
+func (r *reporter) choice(t *Task, option, value, what string, choices ...string) {
 	if value != "" && !slices.Contains(choices, value) {
-		c.report(Error, c.find(t, option+value), "unknown "+what+" "+quote(value), suggest(value, choices))
+		r.report(Error, r.find(t, option+value), "unknown "+what+" "+quote(value), suggest(value, choices))
 	}
 }
 
@@ -210,10 +243,10 @@ func (c *checker) loopBody(body []Stmt) {
 }
 
 // find returns where word stands in the first line of stmt, or else where the statement starts.
-func (c *checker) find(stmt Stmt, word string) spot {
+func (r *reporter) find(stmt Stmt, word string) spot {
 	at := spot{line: stmt.Pos().Line}
-	if 0 < at.line && at.line <= len(c.lines) {
-		line := c.lines[at.line-1]
+	if 0 < at.line && at.line <= len(r.lines) {
+		line := r.lines[at.line-1]
 		at.offset = max(strings.Index(line, word), strings.Index(line, "@"), 0)
 	}
 	return at

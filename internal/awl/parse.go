@@ -22,10 +22,16 @@ func Parse(file, source string) (*Script, error) {
 		return nil, p.problems
 	}
 	script := p.script()
-	if errs := (Findings{Problems: p.sorted()}).Err(); errs != nil {
-		return nil, errs
+	if p.counts[Error] > 0 {
+		// Check will not see this script, and these mistakes need no more than their own line.
+		for stmt := range Walk(script.Body) {
+			if t, ok := stmt.(*Task); ok {
+				p.levels(t)
+			}
+		}
+		return nil, Findings{Problems: p.sorted()}.Err()
 	}
-	script.lines, script.notes = p.lines, p.problems
+	script.lines, script.notes = p.lines, p.sorted()
 	return script, nil
 }
 

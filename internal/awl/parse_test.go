@@ -100,6 +100,16 @@ func TestInputs(t *testing.T) {
 	}}))
 }
 
+func TestAVariableWithADefaultIsNoInput(t *testing.T) {
+	f := Check(parse(t, "@if not days\n@set days = 7\n@end\n@return days"), nil)
+	equal(t, len(f.Problems)+len(f.Inputs), 0)
+}
+
+func TestAPythonLiteralIsPointedOut(t *testing.T) {
+	err := Check(parse(t, "@return 1 == None"), nil).Missing(nil)
+	equal(t, strings.HasSuffix(err.Error(), `did you mean "null"?`), true)
+}
+
 func TestCommands(t *testing.T) {
 	for span, want := range map[string][]string{
 		"git log -n ${len(a)} -p | wc -l && ls; ls": {"git log -n", "wc -l", "ls"},

@@ -61,9 +61,21 @@ func (p *parser) expr(h *head) Expr {
 
 func (p *parser) message(h head) Text {
 	if h.rest == "" {
-		p.fail(h.spot, h.directive+" needs a message", "write "+h.directive+" TEXT")
+		fix := "write " + h.directive + " TEXT"
+		if p.atTag(h) {
+			fix = tagFix
+		}
+		p.fail(h.spot, h.directive+" needs a message", fix)
 	}
 	return newText(h.cursor)
+}
+
+const tagFix = `a space and "#" start a comment; put the text in quotes`
+
+// atTag reports whether all that is left of the line is a comment that looks like text, such as "#general".
+func (p *parser) atTag(h head) bool {
+	comment := cursor{rest: strings.TrimSpace(p.lines[h.line-1][h.offset:])}
+	return comment.take("#") && comment.name() != ""
 }
 
 const nameFix = "a name has only letters, digits and _"
@@ -99,6 +111,8 @@ func (p *parser) set(h head) *Set {
 		p.fail(h.spot, "expected a name, found "+h.found(), "write @set NAME = TEXT")
 	} else if !h.token("=") {
 		p.fail(h.spot, `expected "=", found `+h.found(), "write @set NAME = TEXT; "+nameFix)
+	} else if h.rest == "" && p.atTag(h) {
+		p.report(Info, h.spot, quote(s.Name)+" is set to the empty text", tagFix)
 	}
 	s.Text = unquotedText(h.cursor)
 	return s
