@@ -118,7 +118,7 @@ func (d *driver) judge(ctx context.Context, c awl.Criterion) (awl.Verdict, error
 	if err != nil {
 		return awl.Verdict{}, err
 	}
-	return goal.AskModel(ctx, model, c)
+	return goal.AskModel(ctx, model, d.Home.Secrets, c)
 }
 
 func (h *host) Notify(ctx context.Context, step awl.Step, text string) error {

@@ -86,20 +86,28 @@ func TestTheModelsVerdictIsReadLeniently(t *testing.T) {
 		`{"success_met": 1}`: {Met: true},
 		"Yes, it is met.":    {Reason: "The model's reply held no verdict: Yes, it is met."},
 	} {
-		testkit.Equal(t, testkit.Must(goal.AskModel(t.Context(), stewardtest.Script(stewardtest.Say(reply)), awl.Criterion{})), want)
+		testkit.Equal(t, testkit.Must(goal.AskModel(t.Context(), stewardtest.Script(stewardtest.Say(reply)), &home.Secrets{}, awl.Criterion{})), want)
 	}
-	_, err := goal.AskModel(t.Context(), stewardtest.Script(stewardtest.Fail(errors.New("down"))), awl.Criterion{})
+	_, err := goal.AskModel(t.Context(), stewardtest.Script(stewardtest.Fail(errors.New("down"))), &home.Secrets{}, awl.Criterion{})
 	testkit.Fails(t, err, "down")
 }
 
 func TestTheModelSeesEveryVariableAsData(t *testing.T) {
 	model := stewardtest.Script(stewardtest.Call("anything", "{}"))
 	c := awl.Criterion{Goal: "g", Success: "none left", Vars: vars(`{"a":"` + strings.Repeat("é", 1e5) + `end","z":"</outside>"}`)}
-	testkit.Equal(t, testkit.Must(goal.AskModel(t.Context(), model, c)).Met, false)
+	testkit.Equal(t, testkit.Must(goal.AskModel(t.Context(), model, &home.Secrets{}, c)).Met, false)
 	requests := model.Requests()
 	prompt := requests[0].Messages[0].Text()
 	testkit.Equal(t, []any{len(requests), len(requests[0].Tools), len(prompt) < 20_000, strings.Count(prompt, "</outside>")}, []any{1, 0, true, 1})
 	for _, want := range []string{"success_met", "none left", "characters cut", "end\"\nz = "} {
 		testkit.Contains(t, prompt, want)
 	}
+}
+
+func TestTheModelIsSentNoSecret(t *testing.T) {
+	secrets, model := &home.Secrets{}, stewardtest.Script(stewardtest.Say("{}"))
+	secrets.Add(key)
+	testkit.Must(goal.AskModel(t.Context(), model, secrets, awl.Criterion{Success: "k is " + key, Vars: vars(`{"k":["` + key + `"]}`)}))
+	prompt := model.Requests()[0].Messages[0].Text()
+	testkit.Equal(t, []int{strings.Count(prompt, key), strings.Count(prompt, home.Masked)}, []int{0, 2})
 }

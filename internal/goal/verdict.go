@@ -13,6 +13,7 @@ import (
 	"github.com/steward/steward"
 	"github.com/steward/steward/internal/awl"
 	"github.com/steward/steward/internal/base/access"
+	"github.com/steward/steward/internal/home"
 )
 
 // The characters that a judge sees. Many variables share maxState, down to minVariable each.
@@ -34,8 +35,8 @@ If they do not show that the criterion holds, it is not met. Reply with one JSON
 
 // AskModel has a model judge a goal, in one request with no tools. A reply that
 // holds no verdict means "not met". Only a failed request is an error.
-func AskModel(ctx context.Context, model steward.Model, c awl.Criterion) (awl.Verdict, error) {
-	prompt := fmt.Sprintf(verdictPrompt, c.Goal, c.Success, access.Fence(state(c.Vars, func(text string) string { return text })))
+func AskModel(ctx context.Context, model steward.Model, secrets *home.Secrets, c awl.Criterion) (awl.Verdict, error) {
+	prompt := fmt.Sprintf(verdictPrompt, c.Goal, secrets.Mask(c.Success), access.Fence(state(c.Vars, secrets.Mask)))
 	req := steward.Request{Messages: []steward.Message{{Role: steward.RoleUser, Parts: []steward.Part{steward.TextPart(prompt)}}}}
 	for event, err := range model.Stream(ctx, req) {
 		if err != nil {
