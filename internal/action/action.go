@@ -71,7 +71,7 @@ type Action struct {
 type Watch struct {
 	Tool      string          `json:"tool"`
 	Arguments json.RawMessage `json:"arguments,omitempty"`
-	JQ        string          `json:"jq,omitempty"`
+	JQ        string          `json:"jq,omitempty" jsonschema:"a filter that keeps the part that matters"`
 }
 
 // A Kind says what an action's prompt is.

@@ -59,7 +59,7 @@ func (b *Book) Archive(ctx context.Context, now time.Time, over []Archived) (mov
 }
 
 func (e entry) archiveLine(now time.Time, reason string) []byte {
-	o, _ := parseObject(e.raw) // it is a valid action
+	o := e.members()
 	if reason == "completed" || reason == "failed" {
 		o.set("status", reason)
 	}

@@ -37,6 +37,8 @@ type Problem struct {
 	Path  string `json:"file"`
 	Line  int    `json:"line"`
 	Cause string `json:"error"`
+
+	outside bool
 }
 
 func (p Problem) String() string { return p.err().Error() }
@@ -83,7 +85,7 @@ func (b *Book) Load() (File, error) {
 }
 
 func (b *Book) problem(e entry) Problem {
-	return Problem{Name: e.name(), Path: b.Path(), Line: e.line, Cause: e.err.Error()}
+	return Problem{Name: e.name(), Path: b.Path(), Line: e.line, Cause: e.err.Error(), outside: e.outside()}
 }
 
 func (b *Book) read() (*document, error) {
@@ -107,9 +109,9 @@ func (b *Book) parse(text string) (*document, error) {
 func (d *document) withBuiltin() []entry {
 	if slices.ContainsFunc(d.entries, func(e entry) bool {
 		if e.err == nil {
-			return e.action.Prompt == SynthesisPrompt || e.action.Name == synthesisName
+			return e.action.Kind() == Synthesis || e.action.Key() == synthesisName
 		}
-		o, _ := parseObject(e.raw) // a mistake in the user's version must not bring back ours
+		o := e.members() // a mistake in the user's version must not bring back ours
 		return o.text("prompt") == SynthesisPrompt || o.text("name") == synthesisName
 	}) {
 		return d.entries

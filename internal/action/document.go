@@ -124,13 +124,20 @@ func newEntry(raw json.RawMessage, line int) entry {
 	return entry{raw: raw, line: line, action: a, err: err}
 }
 
+// members returns what an entry holds, which is nothing if it is not an object.
+func (e entry) members() object {
+	o, _ := parseObject(e.raw)
+	return o
+}
+
 func (e entry) name() string {
 	if e.err == nil {
 		return e.action.Name
 	}
-	o, _ := parseObject(e.raw) // what is not an object has no name
-	return o.text("name")
+	return e.members().text("name")
 }
+
+func (e entry) outside() bool { return string(e.members().get("outside")) == "true" }
 
 // parseFile reads the object that a whole file is.
 func parseFile(path, text string) (object, error) {

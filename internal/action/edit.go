@@ -67,15 +67,20 @@ func (d *document) locate(name string) (entry, int, error) {
 // Get returns the action with a key, or with a name that no other has. If it
 // is in the file but not valid, the error is a [*userfile.Error].
 func (b *Book) Get(name string) (Action, error) {
-	d, err := b.read()
-	if err != nil {
-		return Action{}, err
-	}
-	e, _, err := d.locate(name)
+	e, err := b.entry(name)
 	if err == nil && e.err != nil {
 		err = b.problem(e).err()
 	}
 	return e.action, err
+}
+
+func (b *Book) entry(name string) (entry, error) {
+	d, err := b.read()
+	if err != nil {
+		return entry{}, err
+	}
+	e, _, err := d.locate(name)
+	return e, err
 }
 
 // Add saves an action, unless the same job is there under any name: one with
@@ -119,7 +124,7 @@ func (d *document) admit(a Action) (twin *Action, err error) {
 		switch {
 		case e.err == nil && e.action.Prompt == a.Prompt && e.action.job() == job:
 			return &e.action, nil
-		case e.line == 0 && a.Prompt == SynthesisPrompt: // the built-in one gives way
+		case e.line == 0 && a.Kind() == Synthesis: // the built-in one gives way
 		case e.err == nil && e.action.Key() == a.Key(), e.err != nil && e.name() == a.Name && !a.once():
 			err = fmt.Errorf("a different action is already called %q; choose another name, or change or delete that one", a.Name)
 		}
@@ -139,11 +144,18 @@ func (a Action) job() string {
 
 // with returns the entry with some members replaced, and those that are null removed.
 func (e entry) with(changes object) entry {
-	o, _ := parseObject(e.raw) // it was found by its name
+	o := e.members()
 	for _, m := range changes {
 		o.set(m.key, m.value)
 	}
 	return newEntry(encode(o), e.line)
+}
+
+func (e entry) without(key string) entry { return e.with(object{{key: key}}) }
+
+// index is [document.locate] for an entry that was read earlier. It is -1 if that has changed.
+func (d *document) index(e entry) int {
+	return slices.IndexFunc(d.withBuiltin(), func(other entry) bool { return sameJSON(other.raw, e.raw) })
 }
 
 // put replaces the entry at an index from [document.locate].
@@ -213,7 +225,7 @@ func (d *document) remove(name string) error {
 	if i < len(d.entries) {
 		d.entries = slices.Delete(d.entries, i, i+1)
 	}
-	if e.action.Prompt == SynthesisPrompt && len(d.withBuiltin()) > len(d.entries) {
+	if e.action.Kind() == Synthesis && len(d.withBuiltin()) > len(d.entries) {
 		return fmt.Errorf("%q is built in, and would come back; disable it instead", name)
 	}
 	return nil

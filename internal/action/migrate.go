@@ -1,7 +1,6 @@
 package action
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -153,25 +152,15 @@ var (
 	dailySyntax  = lazy(`^(\d{1,2}:\d\d|morning|afternoon|evening|night) (?:on )?(.+)$`)
 )
 
-// timeTrigger is a time trigger as it is written.
-type timeTrigger struct {
-	Type    string `json:"type"`
-	Every   string `json:"every,omitempty"`
-	Between string `json:"between,omitempty"`
-	And     string `json:"and,omitempty"`
-	At      string `json:"at,omitempty"`
-	Days    string `json:"days,omitempty"`
-}
-
-func triggerOf(interval string) timeTrigger {
+func triggerOf(interval string) writtenTrigger {
 	interval = strings.ToLower(oneLine(interval))
 	if m := windowSyntax().FindStringSubmatch(interval); m != nil {
-		return timeTrigger{Type: "interval_range", Every: m[1], Between: m[2], And: m[3], Days: m[4]}
+		return writtenTrigger{Type: "interval_range", Every: m[1], Between: m[2], And: m[3], Days: m[4]}
 	}
 	if m := dailySyntax().FindStringSubmatch(interval); m != nil {
-		return timeTrigger{Type: "schedule", At: m[1], Days: m[2]}
+		return writtenTrigger{Type: "schedule", At: m[1], Days: m[2]}
 	}
-	return timeTrigger{Type: "interval", Every: interval}
+	return writtenTrigger{Type: "interval", Every: interval}
 }
 
 func convertOneTime(o object, known []Action) (json.RawMessage, error) {
@@ -203,35 +192,4 @@ func convertOneTime(o object, known []Action) (json.RawMessage, error) {
 	}
 	a.CreatedAt, a.CreatedBy = old.CreatedAt, old.CreatedBy
 	return a.written(), nil
-}
-
-// An errand is something for one time, as schedule_action and the older file describe it.
-type errand struct {
-	Prompt       string `json:"prompt" jsonschema:"the text of the reminder, or with execute_query what to do"`
-	Description  string `json:"description,omitempty" jsonschema:"a few words, which name it"`
-	ExecuteQuery bool   `json:"execute_query,omitempty" jsonschema:"carry the prompt out at that time, instead of only showing it"`
-	Notify       *bool  `json:"notify,omitempty" jsonschema:"send the user the result; true by default"`
-	CreateReport bool   `json:"create_report,omitempty" jsonschema:"with execute_query, also save the result as a report"`
-}
-
-func (e errand) at(when string, channels []string) (Action, error) {
-	a := Action{
-		Name:       cmp.Or(firstOf(e.Description, 190), firstOf(e.Prompt, 50), "reminder"),
-		Prompt:     e.Prompt,
-		RawTrigger: encode(timeTrigger{Type: "once", At: when}),
-		Enabled:    true, Reminder: !e.ExecuteQuery, Notify: e.Notify == nil || *e.Notify,
-		Channels: channels, Status: "pending",
-	}
-	if e.CreateReport && a.Kind() == Plain && a.Prompt != "" {
-		a.Prompt += "\n\nSave the result as a report."
-	}
-	return Parse(a.written())
-}
-
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
-
-// firstOf returns a name of at most n characters from the start of text, with room for a number.
-func firstOf(text string, n int) string {
-	text = fmt.Sprintf("%.*s", n, oneLine(text))
-	return strings.TrimSpace(strings.ToValidUTF8(text[:min(len(text), maxName-10)], ""))
 }

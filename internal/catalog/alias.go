@@ -57,9 +57,11 @@ var aliases = map[string]func(arguments) string{
 		a.put("name", take[string](a, "skill_name"))
 		return "use_skill"
 	},
-	"goal__create": func(arguments) string { return "create_goal" },
-	"goal__list":   func(arguments) string { return "list_goals" },
-	"goal__update": func(arguments) string { return "update_goal" },
+	"enable_action":     func(arguments) string { return "update_action" },
+	"get_action_status": func(arguments) string { return "get_action" },
+	"goal__create":      func(arguments) string { return "create_goal" },
+	"goal__list":        func(arguments) string { return "list_goals" },
+	"goal__update":      func(arguments) string { return "update_goal" },
 }
 
 func quotePath(path string) string {
