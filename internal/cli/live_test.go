@@ -24,6 +24,7 @@ func TestLiveAsk(t *testing.T) {
 		t.Fatal("set STEWARD_LIVE_MODELS")
 	}
 	t.Setenv("STEWARD_HOME", t.TempDir())
+	t.Setenv(testkit.NoDesktop(t.TempDir()))
 	t.Setenv("STEWARD_MODEL", strings.Replace(models[0], "openai-responses/", "openai/", 1))
 	steward := func(args ...string) string {
 		cmd := exec.CommandContext(t.Context(), "steward", args...)

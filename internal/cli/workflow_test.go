@@ -132,6 +132,8 @@ func BenchmarkWorkflow(b *testing.B) {
 				measure := func(what string, args ...string) (run flowRun) {
 					cmd := exec.CommandContext(b.Context(), "steward", append(args, "--json")...)
 					cmd.Dir, cmd.Env = dir, []string{"HOME=" + dir, "STEWARD_BUDGET_RUN=1000", "STEWARD_BUDGET_DAY=1000"}
+					bus, nowhere := testkit.NoDesktop(dir)
+					cmd.Env = append(cmd.Env, bus+"="+nowhere)
 					for name, value := range api.Env() {
 						cmd.Env = append(cmd.Env, name+"="+value)
 					}

@@ -137,9 +137,21 @@ func Isolate(t *testing.T, env map[string]string) {
 	t.Setenv("HOME", t.TempDir())
 	t.Setenv("STEWARD_HOME", t.TempDir())
 	t.Setenv("STEWARD_EMBEDDING_MODEL", "none")
+	t.Setenv(NoDesktop(os.Getenv("HOME")))
 	for name, value := range env {
 		t.Setenv(name, value)
 	}
+}
+
+// NoDesktop returns the variable that keeps a test's notifications off the
+// developer's screen: a session bus in dir, where there is none. It also stops
+// macOS from running osascript.
+func NoDesktop(dir string) (name, value string) {
+	address := "unix:path="
+	for _, b := range []byte(dir + "/no-bus") {
+		address += fmt.Sprintf("%%%02x", b) // a test's folder may have a comma in its name
+	}
+	return "DBUS_SESSION_BUS_ADDRESS", address
 }
 
 var ownPrefixes = []string{"STEWARD", "ANTHROPIC", "OPENAI", "OPENROUTER", "GEMINI", "DEEPSEEK", "OLLAMA", "LLAMACPP", "XDG"}
