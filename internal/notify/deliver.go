@@ -64,7 +64,7 @@ func sleep(ctx context.Context, d time.Duration) {
 // drain makes attempts on a channel, oldest first, until none is due.
 func (o *Outbox) drain(ctx context.Context, c channel) error {
 	for {
-		due, err := o.due(ctx, c, `TRUE`)
+		due, err := o.due(ctx, c, firstOfItsAction)
 		if err != nil || len(due) == 0 {
 			return err
 		}
@@ -120,11 +120,15 @@ func (o *Outbox) attempt(ctx context.Context, c channel, d Delivery) error {
 	case err == nil:
 		d.State, d.Error = Sent, ""
 	case ctx.Err() != nil:
-		d.due = store.Now() // for the next process, without waiting for the claim to lapse
+		d.due = atOnce // for the next process, without waiting for the claim to lapse
 	default:
 		d.fail(err, c.patience)
 		d.Error = o.describe(err)
 		o.logFailure(ctx, d)
+		if d.State == Pending {
+			ctx = context.WithoutCancel(ctx)
+			return errors.Join(o.record(ctx, d), o.holdBehind(ctx, c, d, l.Action))
+		}
 	}
 	return o.record(context.WithoutCancel(ctx), d)
 }
@@ -140,7 +144,7 @@ func (o *Outbox) send(ctx context.Context, c channel, l letter) error {
 
 // describe makes an error fit to be stored and shown. It may quote a stranger's reply.
 func (o *Outbox) describe(err error) string {
-	return cut(oneLine(o.Home.Secrets.Mask(err.Error())), 400)
+	return cut(o.masked(err.Error(), oneLine), 400)
 }
 
 // logFailure warns of the first failure and the last. Many machines have no

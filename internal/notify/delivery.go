@@ -25,6 +25,9 @@ const (
 	longestWait = 15 * time.Minute
 )
 
+// atOnce is a due time that setting the clock back cannot put in the future.
+var atOnce store.Time
+
 // A Delivery is one notification's progress on one channel.
 type Delivery struct {
 	Channel  string `json:"channel"`
@@ -58,6 +61,22 @@ func (o *Outbox) due(ctx context.Context, c channel, condition string, args ...a
 		WHERE d.state = 'pending' AND d.channel = $1 AND d.due_at <= $2 AND `+condition+` AND NOT EXISTS (
 			SELECT 1 FROM notification_deliveries WHERE state = 'pending' AND channel = $1 AND due_at > $2 AND throttled)
 		ORDER BY d.seq LIMIT 1`, append([]any{c.name, store.Now()}, args...)...)
+}
+
+// firstOfItsAction is a condition for [Outbox.due].
+const firstOfItsAction = `NOT EXISTS (
+	SELECT 1 FROM notification_deliveries earlier JOIN notifications its ON its.seq = earlier.seq
+	WHERE earlier.state = 'pending' AND earlier.channel = $1 AND earlier.seq < d.seq AND its.action = n.action)`
+
+// holdBehind lets the deliveries that wait behind a failed one share its failure.
+// Their patience runs from now on, or the line for a dead receiver would only grow.
+func (o *Outbox) holdBehind(ctx context.Context, c channel, d Delivery, action string) error {
+	_, err := o.DB.Exec(ctx, `
+		UPDATE notification_deliveries SET due_at = $1, give_up_at = COALESCE(give_up_at, $2), last_error = $3
+		WHERE state = 'pending' AND channel = $4 AND seq > $5 AND attempts = 0
+			AND (SELECT action FROM notifications n WHERE n.seq = notification_deliveries.seq) = $6`,
+		d.due, store.Time{Time: time.Now().Add(c.patience)}, d.Error, d.Channel, d.seq, action)
+	return err
 }
 
 // claim counts an attempt, unless the delivery has changed since it was read.

@@ -1,30 +1,41 @@
 package notify
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/godbus/dbus/v5"
 
 	"github.com/steward/steward/internal/base/process"
 )
 
-const maxDesktopMessage = 1000
+const (
+	maxDesktopMessage = 1000
+	busVariable       = "DBUS_SESSION_BUS_ADDRESS"
+	// With no display, the bus may wait minutes for the service that it tries to start.
+	busTimeout = 5 * time.Second
+)
 
 func (o *Outbox) sendDesktop(ctx context.Context, l letter) error {
 	body := withLink(cut(l.Message, maxDesktopMessage), l.Link)
-	if runtime.GOOS == "darwin" && os.Getenv("DBUS_SESSION_BUS_ADDRESS") == "" {
+	if runtime.GOOS == "darwin" && os.Getenv(busVariable) == "" {
 		if out, err := osascript(ctx, l.Title, body).CombinedOutput(); err != nil {
 			return fmt.Errorf("osascript: %w: %s", err, out)
 		}
 		return nil
 	}
+	ctx, cancel := context.WithTimeout(ctx, busTimeout)
+	defer cancel()
 	if err := notifyOnBus(ctx, l.Level, l.Title, body); err != nil {
-		return fmt.Errorf("no desktop took the notification: %w", err)
+		return fmt.Errorf("no desktop took the notification: %w", cmp.Or(ctx.Err(), err))
 	}
 	return nil
 }
@@ -38,19 +49,28 @@ func osascript(ctx context.Context, title, body string) *exec.Cmd {
 	return cmd
 }
 
+// sessionBus finds the bus of the user's session, and never launches one: that
+// would have no desktop on it, and would outlive us.
+func sessionBus() (address string, err error) {
+	if address := os.Getenv(busVariable); address != "" && !strings.HasPrefix(address, "autolaunch:") {
+		return address, nil
+	}
+	if dir := os.Getenv("XDG_RUNTIME_DIR"); dir != "" {
+		return "unix:path=" + dbus.EscapeBusAddressValue(filepath.Join(dir, "bus")), nil
+	}
+	return "", fmt.Errorf("there is no session bus; set %s if there should be one", busVariable)
+}
+
 func notifyOnBus(ctx context.Context, level Level, title, body string) error {
-	// A bus launched for the occasion would have no desktop on it, and would outlive us.
-	bus, err := dbus.SessionBusPrivateNoAutoStartup(dbus.WithContext(ctx))
+	address, err := sessionBus()
+	if err != nil {
+		return err
+	}
+	bus, err := dbus.Connect(address, dbus.WithContext(ctx))
 	if err != nil {
 		return err
 	}
 	defer bus.Close()
-	if err := bus.Auth(nil); err != nil {
-		return err
-	}
-	if err := bus.Hello(); err != nil {
-		return err
-	}
 
 	const name = "org.freedesktop.Notifications"
 	service := bus.Object(name, "/org/freedesktop/Notifications")

@@ -40,10 +40,15 @@ func (o *Outbox) sendEmail(ctx context.Context, l letter) error {
 		return nil
 	}
 	err = fmt.Errorf("sending mail through %s: %w", e.server.Host, errors.Join(ctx.Err(), err))
-	if reply, ok := errors.AsType[*textproto.Error](err); ok && reply.Code >= 500 {
+	if refusedForGood(err) {
 		return permanentError{err}
 	}
 	return err
+}
+
+func refusedForGood(err error) bool {
+	reply, ok := errors.AsType[*textproto.Error](err)
+	return ok && reply.Code >= 500
 }
 
 func (e envelope) compose(l letter) []byte {
@@ -107,7 +112,7 @@ func (e envelope) submit(ctx context.Context, config *tls.Config, message []byte
 		return err
 	}
 	if !implicitTLS {
-		if err := startTLS(client, config, socket.RemoteAddr().(*net.TCPAddr).IP); err != nil {
+		if err := e.startTLS(client, config, socket.RemoteAddr().(*net.TCPAddr).IP); err != nil {
 			return err
 		}
 	}
@@ -119,8 +124,12 @@ func (e envelope) submit(ctx context.Context, config *tls.Config, message []byte
 	return e.transfer(client, message)
 }
 
-// startTLS lets only a server on this machine do without encryption.
-func startTLS(client *smtp.Client, config *tls.Config, peer net.IP) error {
+// startTLS lets only a server on this machine do without encryption. Such a
+// relay tends to offer a self-signed certificate, so it is asked only for a login.
+func (e envelope) startTLS(client *smtp.Client, config *tls.Config, peer net.IP) error {
+	if peer.IsLoopback() && e.user == "" {
+		return nil
+	}
 	if offered, _ := client.Extension("STARTTLS"); offered {
 		return client.StartTLS(config)
 	}
@@ -130,14 +139,21 @@ func startTLS(client *smtp.Client, config *tls.Config, peer net.IP) error {
 	return nil
 }
 
+// transfer does not let one closed mailbox keep the mail from the others.
 func (e envelope) transfer(client *smtp.Client, message []byte) error {
 	if err := client.Mail(e.from.Address); err != nil {
 		return fmt.Errorf("from %s: %w", e.from.Address, err)
 	}
+	var refusals []error
 	for _, to := range e.to {
-		if err := client.Rcpt(to.Address); err != nil {
+		if err := client.Rcpt(to.Address); refusedForGood(err) {
+			refusals = append(refusals, fmt.Errorf("to %s: %w", to.Address, err))
+		} else if err != nil {
 			return fmt.Errorf("to %s: %w", to.Address, err)
 		}
+	}
+	if len(refusals) == len(e.to) {
+		return fmt.Errorf("%w; check %s", errors.Join(refusals...), emailTo.Name)
 	}
 	data, err := client.Data()
 	if err != nil {
@@ -150,6 +166,9 @@ func (e envelope) transfer(client *smtp.Client, message []byte) error {
 		return err
 	}
 	_ = client.Quit() // the mail is accepted, and a failure here must not send it again
+	if refusals != nil {
+		return fmt.Errorf("%w; the other recipients got it", errors.Join(refusals...))
+	}
 	return nil
 }
 

@@ -36,11 +36,11 @@ const maxNtfyMessage = 4000
 func (o *Outbox) sendNtfy(ctx context.Context, l letter) error {
 	header := o.bearer(ntfyToken)
 	header.Set("Content-Type", "text/plain; charset=utf-8")
-	header.Set("Title", encodedWord(l.Title))
-	header.Set("Tags", styles[l.Level].tag)
-	header.Set("Priority", styles[l.Level].priority)
+	header.Set("X-Title", encodedWord(l.Title))
+	header.Set("X-Tags", styles[l.Level].tag)
+	header.Set("X-Priority", styles[l.Level].priority) // proxies rewrite plain Priority
 	if l.Link != "" {
-		header.Set("Click", l.Link)
+		header.Set("X-Click", l.Link)
 	}
 	return o.post(ctx, ntfyAddress, header, []byte(cut(cmp.Or(l.Message, l.Title), maxNtfyMessage)))
 }

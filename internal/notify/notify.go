@@ -5,7 +5,9 @@
 // [Outbox.Flush] lets a foreground command deliver its own.
 //
 // The file channel gets each notification exactly once. The others may get one
-// twice, if the sender dies or the receiver's reply is lost.
+// twice, if the sender dies or the receiver's reply is lost. Serve keeps each
+// action's notifications in order, so that "it works again" never overtakes
+// "it has failed".
 package notify
 
 import (
@@ -103,7 +105,7 @@ func (o *Outbox) PostIn(ctx context.Context, tx *sql.Tx, n Notification) error {
 	for _, channel := range n.Channels {
 		if _, err := tx.ExecContext(ctx, `
 			INSERT INTO notification_deliveries (seq, channel, state, attempts, due_at, throttled, last_error)
-			VALUES ($1, $2, 'pending', 0, $3, FALSE, '')`, seq, channel, store.Now()); err != nil {
+			VALUES ($1, $2, 'pending', 0, $3, FALSE, '')`, seq, channel, atOnce); err != nil {
 			return err
 		}
 	}
@@ -117,10 +119,12 @@ func (o *Outbox) normalize(n Notification) (Notification, error) {
 	}
 	if n.Link != "" {
 		link, ok := webAddress.Parse(n.Link)
-		if !ok || len(link.String()) > maxLink {
+		if ok {
+			n.Link = o.masked(link.String(), escapeLink)
+		}
+		if !ok || len(n.Link) > maxLink {
 			return n, fmt.Errorf("a notification's link must be %s of at most %d bytes", webAddress.Want, maxLink)
 		}
-		n.Link = link.String()
 	}
 	if err := o.Check(n.Channels); err != nil {
 		return n, err
@@ -137,8 +141,9 @@ func (o *Outbox) normalize(n Notification) (Notification, error) {
 	if n.Time.IsZero() {
 		n.Time = time.Now()
 	}
-	n.Title = cmp.Or(cut(oneLine(o.Home.Secrets.Mask(n.Title)), maxTitle), "Steward")
-	n.Message = cut(printable(o.Home.Secrets.Mask(n.Message)), maxMessage)
+	n.Title = cmp.Or(cut(o.masked(n.Title, oneLine), maxTitle), "Steward")
+	n.Message = cut(o.masked(n.Message, printable), maxMessage)
+	n.Action = printable(n.Action)
 	return n, nil
 }
 

@@ -37,8 +37,7 @@ func (o *Outbox) sendSlack(ctx context.Context, l letter) error {
 	if strings.TrimSpace(l.Message) != "" {
 		message.Blocks = append(message.Blocks, slackBlock{"section", slackPlain(l.Message, maxSlackSection)})
 	}
-	if l.Link != "" {
-		link := "<" + escapeMarkup(strings.ReplaceAll(l.Link, "|", "%7C")) + "|Open>"
+	if link := "<" + escapeMarkup(l.Link) + "|Open>"; l.Link != "" && len(link) <= maxSlackSection {
 		message.Blocks = append(message.Blocks, slackBlock{"section", slackText{Type: "mrkdwn", Text: link}})
 	}
 	return o.post(ctx, slackAddress, http.Header{}, encode(message))

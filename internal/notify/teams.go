@@ -18,8 +18,9 @@ type teamsMessage struct {
 }
 
 type teamsAttachment struct {
-	ContentType string `json:"contentType"`
-	Content     card   `json:"content"`
+	ContentType string  `json:"contentType"`
+	ContentURL  *string `json:"contentUrl"` // always null
+	Content     card    `json:"content"`
 }
 
 type card struct {
@@ -51,8 +52,10 @@ type cardAction struct {
 
 func (o *Outbox) sendTeams(ctx context.Context, l letter) error {
 	c := card{Schema: "http://adaptivecards.io/schemas/adaptive-card.json", Type: "AdaptiveCard", Version: "1.2"}
+	// A card's two functions would be evaluated, but not with a zero-width space in them.
+	inert := strings.NewReplacer("{{DATE(", "{\u200B{DATE(", "{{TIME(", "{\u200B{TIME(")
 	add := func(run cardRun) {
-		run.Type = "TextRun"
+		run.Type, run.Text = "TextRun", inert.Replace(run.Text)
 		c.Body = append(c.Body, cardBlock{"RichTextBlock", []cardRun{run}})
 	}
 	add(cardRun{Text: l.Title, Weight: "Bolder", Color: styles[l.Level].cardColor})
@@ -65,6 +68,6 @@ func (o *Outbox) sendTeams(ctx context.Context, l letter) error {
 	if l.Link != "" {
 		c.Actions = []cardAction{{"Action.OpenUrl", "Open", l.Link}}
 	}
-	message := teamsMessage{"message", []teamsAttachment{{"application/vnd.microsoft.card.adaptive", c}}}
+	message := teamsMessage{"message", []teamsAttachment{{"application/vnd.microsoft.card.adaptive", nil, c}}}
 	return o.post(ctx, teamsAddress, http.Header{}, encode(message))
 }

@@ -26,8 +26,8 @@ CREATE TABLE notification_deliveries (
     attempts   BIGINT NOT NULL,   -- also the token of the current claim
     due_at     TEXT NOT NULL,     -- the next attempt; during one, when its claim lapses
     throttled  BOOLEAN NOT NULL,  -- the receiver asked for nothing at all until due_at
-    give_up_at TEXT,              -- set by the first failure
+    give_up_at TEXT,              -- set by the first failure, its own or that of one that it waits behind
     last_error TEXT NOT NULL,
     PRIMARY KEY (seq, channel)
 );
-CREATE INDEX notification_deliveries_pending ON notification_deliveries (channel, due_at) WHERE state = 'pending';
+CREATE INDEX notification_deliveries_pending ON notification_deliveries (channel, seq, due_at, throttled) WHERE state = 'pending';
