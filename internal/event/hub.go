@@ -1,6 +1,7 @@
 package event
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"maps"
@@ -26,7 +27,17 @@ type Source interface {
 
 // sourceOf returns the source that serves t and its name, or nil if none does.
 func sourceOf(t trigger.Trigger, s Settings) (string, Source) {
-	return "", nil
+	switch t.Type {
+	case trigger.File:
+		return "file", fileSource(s.File)
+	case trigger.MQTT:
+		return "mqtt", mqttSource(s.MQTT)
+	case trigger.DBus:
+		bus := cmp.Or(t.Bus, s.DBus.Bus, "session")
+		return "dbus:" + bus, dbusSource(bus)
+	default:
+		return "", nil
+	}
 }
 
 // Config connects a [Hub] to its owner. Only Store is required. Its functions
