@@ -128,6 +128,11 @@ func (c *checker) body(body []Stmt) {
 		if _, isGoal := stmt.(*Goal); !isGoal {
 			c.reads(stmt)
 		}
+		for _, text := range textsOf(stmt) {
+			for _, m := range text.botched {
+				c.report(Info, m.at, "this stays as written and is not filled in: "+m.message, m.fix)
+			}
+		}
 		switch s := stmt.(type) {
 		case *Task:
 			c.task(s)

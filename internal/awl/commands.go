@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -19,11 +20,15 @@ const (
 )
 
 var (
-	placeholder = regexp.MustCompile(`\$\{[^}]*\}?`)
-	plainWord   = regexp.MustCompile(`^[\pL\pN_./~+:@%,=*?-]+$`)
-	escaped     = regexp.MustCompile(`\\(.)`)
-	inQuotes    = regexp.MustCompile("\\\\([\\\\\"$])")
+	placeholder = lazy(`\$\{[^}]*\}?`)
+	plainWord   = lazy(`^[\pL\pN_./~+:@%,=*?-]+$`)
+	escaped     = lazy(`\\(.)`)
+	inQuotes    = lazy("\\\\([\\\\\"$])")
 )
+
+func lazy(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
 
 // grant records what the backticked spans of t allow. It reads t as it was
 // written, so that a variable's content can never add to that.
@@ -45,7 +50,7 @@ func (c *checker) grant(t Text) {
 // prefixesOf also reports whether some command of the span gets no prefix.
 // Backticks often hold what is no command at all, so a span that does not parse is passed over.
 func prefixesOf(span string) (prefixes []string, asks bool) {
-	line := placeholder.ReplaceAllString(strings.TrimSpace(span), hole)
+	line := placeholder().ReplaceAllString(strings.TrimSpace(span), hole)
 	if strings.HasPrefix(line, hole) || len(line) > longestSpan {
 		return nil, true
 	}
@@ -71,7 +76,7 @@ func prefixesOf(span string) (prefixes []string, asks bool) {
 func prefixOf(call *syntax.CallExpr) string {
 	var words []string
 	for _, word := range call.Args {
-		words = append(words, wordText(word.Parts, escaped))
+		words = append(words, wordText(word.Parts, escaped()))
 	}
 	var prefix []string
 	for _, word := range unwrap(words) {
@@ -81,7 +86,7 @@ func prefixOf(call *syntax.CallExpr) string {
 		if strings.Contains(word, unknown) {
 			return "" // cutting here would grant more than the author wrote
 		}
-		if !plainWord.MatchString(word) || prefix == nil && (strings.Contains(word, "=") || syntax.IsKeyword(word)) {
+		if !plainWord().MatchString(word) || prefix == nil && (strings.Contains(word, "=") || syntax.IsKeyword(word)) {
 			word = "'" + strings.ReplaceAll(word, "'", `'"'"'`) + "'"
 		}
 		prefix = append(prefix, word)
@@ -100,7 +105,7 @@ func wordText(parts []syntax.WordPart, escapes *regexp.Regexp) string {
 				text.WriteString(unknown)
 			}
 		case *syntax.DblQuoted:
-			text.WriteString(wordText(part.Parts, inQuotes))
+			text.WriteString(wordText(part.Parts, inQuotes()))
 		default:
 			text.WriteString(unknown)
 		}

@@ -180,9 +180,11 @@ func operatorFix(rest, otherwise string) string {
 		{"=", `compare with "==", "<=" or ">="`},
 		{"+ - * / %", "there is no arithmetic; let a task work it out"},
 		{"(", "the only function is len(NAME)"},
+		{"is", `compare with "==" or "!=", as in x == null`},
+		{"in contains", "there is no test for membership; let a task work it out, or compare inside a @loop"},
 	} {
 		for start := range strings.FieldsSeq(habit.starts) {
-			if strings.HasPrefix(rest, start) {
+			if ahead := (cursor{rest: rest}); ahead.name() == start || !isName(start) && strings.HasPrefix(rest, start) {
 				return habit.fix
 			}
 		}

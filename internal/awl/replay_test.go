@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 )
@@ -103,5 +104,49 @@ func TestAKillAtAnyStepChangesNothing(t *testing.T) {
 				equal(t, host.steps, whole.steps)
 			}
 		})
+	}
+}
+
+// A rememberingHost does each task once.
+type rememberingHost struct {
+	fakeHost
+	reports sync.Map // by step
+}
+
+func (h *rememberingHost) Task(ctx context.Context, step Step, task Assignment) (Report, error) {
+	if report, done := h.reports.Load(step); done {
+		return report.(Report), nil
+	}
+	report, err := h.fakeHost.Task(ctx, step, task)
+	h.reports.Store(step, report)
+	return report, err
+}
+
+// BenchmarkLoop runs a loop of tasks, and replays it. Both are linear if ns/task
+// is the same for every length, and B/op grows as the length does.
+func BenchmarkLoop(b *testing.B) {
+	for _, parallel := range []string{"", "parallel=8"} {
+		s := parse(b, "@loop xs as x collect=r "+parallel+"\n"+task("t", "Do ${x} of ${len(xs)}.", "a")+"@end")
+		for _, n := range []int{1000, 10_000, 100_000} {
+			vars := Vars{"xs": numbers(n)}
+			run := func(b *testing.B, host Host) {
+				if result, err := Run(b.Context(), s, vars, host); err != nil || result.Vars["r"].length() != n {
+					b.Fatalf("collected %d of %d: %v", result.Vars["r"].length(), n, err)
+				}
+			}
+			measure := func(name string, host func() Host) {
+				b.Run(strings.TrimSpace(fmt.Sprint(name, " ", n, " ", parallel)), func(b *testing.B) {
+					b.ReportAllocs()
+					for b.Loop() {
+						run(b, host())
+					}
+					b.ReportMetric(float64(b.Elapsed())/float64(b.N*n), "ns/task")
+				})
+			}
+			measure("run", func() Host { return &rememberingHost{} })
+			finished := &rememberingHost{}
+			run(b, finished)
+			measure("replay", func() Host { return finished })
+		}
 	}
 }

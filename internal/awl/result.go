@@ -25,10 +25,17 @@ type Failure struct {
 // String describes f in one short line.
 func (f Failure) String() string {
 	reason := harmless(strings.Join(strings.Fields(clip(f.Reason, 500)), " "))
-	if f.Task == "" {
-		return fmt.Sprintf("line %d: %s", f.Step.Line(), reason)
+	if f.Task != "" {
+		reason = fmt.Sprintf("the task %s failed: %s", quote(f.Task), reason)
 	}
-	return fmt.Sprintf("line %d: the task %s failed: %s", f.Step.Line(), quote(f.Task), reason)
+	var where strings.Builder
+	for _, index := range f.Step.Iterations() {
+		fmt.Fprintf(&where, " #%d", index+1)
+	}
+	if where.Len() > 0 {
+		return fmt.Sprintf("line %d, pass%s: %s", f.Step.Line(), &where, reason)
+	}
+	return fmt.Sprintf("line %d: %s", f.Step.Line(), reason)
 }
 
 // OK reports whether the script did not abort and no task failed. A script that is not OK may still return a value.

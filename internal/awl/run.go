@@ -191,14 +191,16 @@ func (t *thread) task(ctx context.Context, s *Task) *exit {
 }
 
 func (t *thread) failed(s *Task, failure Failure) *exit {
-	for _, name := range s.Expose {
-		t.vars.own[name] = Value{} // or what follows would take an older answer for this one
-	}
 	t.tally.failures = append(t.tally.failures, failure)
-	if s.ContinueOnFailure || t.iterations != "" {
-		return nil
+	switch {
+	case t.iterations != "":
+		for _, name := range s.Expose {
+			t.vars.own[name] = Value{} // or what follows would take the last pass's answer for this one's
+		}
+	case !s.ContinueOnFailure:
+		return &exit{abort: &failure}
 	}
-	return &exit{abort: &failure}
+	return nil
 }
 
 func (t *thread) goal(ctx context.Context, s *Goal) *exit {

@@ -55,15 +55,16 @@ var runs = []struct{ body, want string }{
 	{"@set s = say \"hi\"\n@notify '${ s }' ${trap} ${no} ${d.x} ${X:-y} ${d} ${len(py)} ${quoted}", `'say "hi"' ${n} ${no} ${d.x} ${X:-y} {"l":[{"k":0.5}]} 2 7|null|<nil>`},
 	{"@task t\nGoal: one `a\n# note\n b # c` # cut\n#5\nExpose: a\n@end\n@return a", "|one `a b # c` #5|<nil>"},
 	{"@set b = old\n@set c = old\n" + task("t", "x", "a, c") + "@notify ${a} ${b} ${c}", "x old ${c}|null|<nil>"},
+	{"@set a = kept\n" + task("t @continue-on-failure", "bad", "a") + "@return a", `|kept|line 3: the task "t" failed: no reason was given`},
 	{task("t", "bad", "a") + "@return 1", `|null|line 2: the task "t" failed: no reason was given`},
-	{"@loop xs as x collect=r\n" + task("t", "${x}", "a") + "@notify ${a}\n@end\n@return r", `p,${a},q|[{"a":"p"},{"a":"q"}]|line 3: the task "t" failed: no reason was given`},
+	{"@loop xs as x collect=r\n" + task("t", "${x}", "a") + "@notify ${a}\n@end\n@return r", `p,${a},q|[{"a":"p"},{"a":"q"}]|line 3, pass #2: the task "t" failed: no reason was given`},
 	{"@loop py as x collect=r\n" + task("t", "x", "c") + "@end\n@return r", `|[{"_item":"a"},{"_item":{"k":[true,null]}}]|<nil>`},
 	{"@loop d as x collect=r(b)\n@loop py as y\n" + task("t", "${len(y)}", "a, b") + "@continue on\n@end\n@end\n@return r", `|[{"b":"1"}]|<nil>`},
 	{"@loop n as x collect=r\n@end\n@loop xs as x limit=0\n@fail no\n@end\n@return r", "|[]|<nil>"},
 	{"@loop py as x parallel=2 collect=r\n@set n = 1\n" + task("t", "x", "a") + "@end\n@notify ${n} ${x} ${a} ${len(r)}", "10 ${x} ${a} 2|null|<nil>"},
 	{"@while true max_iterations=2\n@notify on\n@end\n@break at ${n}", "on,on|null|line 5: @break outside a loop: at 10"},
 	{"@goal g\nSuccess: ${a} is\nGoal: seen\n" + task("t", "x", "a") + "@end\n@return _goal_success_reason", "|x is Goal: seen|<nil>"},
-	{"@while true\n@set n = ${n}${n}\n@end", "|null|line 3: the text grows beyond 16 MB when its placeholders are filled in"},
+	{"@while true\n@set n = ${n}${n}\n@end", "|null|line 3, pass #24: the text grows beyond 16 MB when its placeholders are filled in"},
 }
 
 func TestRun(t *testing.T) {
@@ -160,20 +161,4 @@ func TestALoopWithoutTasksHonoursTheContext(t *testing.T) {
 	defer cancel()
 	_, err := Run(ctx, parse(t, "@while true max_iterations=999999999999\n@end"), nil, nil)
 	equal(t, errors.Is(err, context.DeadlineExceeded), true)
-}
-
-func BenchmarkLoop(b *testing.B) {
-	for _, mode := range []string{"", "parallel=8"} {
-		for _, n := range []int{10_000, 100_000} {
-			b.Run(fmt.Sprint(n, mode), func(b *testing.B) {
-				s, vars := parse(b, "@loop xs as x collect=r "+mode+"\n"+task("t", "Do ${x}.", "a")+"@end"), Vars{"xs": numbers(n)}
-				b.ReportAllocs()
-				for b.Loop() {
-					if _, err := Run(b.Context(), s, vars, &fakeHost{}); err != nil {
-						b.Fatal(err)
-					}
-				}
-			})
-		}
-	}
 }

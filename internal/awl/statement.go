@@ -146,6 +146,11 @@ func (p *parser) number(at spot, word string, most int64) int64 {
 func (p *parser) loop(h head) *Loop {
 	const usage = "@loop LIST as ITEM"
 	s := &Loop{Position: p.position(h), overAt: h.spot}
+	if ahead := h.cursor; ahead.take("${") {
+		p.fail(h.spot, "expected a name, found "+h.found(), "name the list without ${ }")
+	} else if ahead.name() != "" && (ahead.take(".") || ahead.take("[")) {
+		p.fail(h.spot, "@loop takes a variable, not a path", "first write @set LIST = ${PATH}, and then "+usage)
+	}
 	s.Over = p.name(&h, usage)
 	if !h.keyword("as") {
 		p.fail(h.spot, `expected "as", found `+h.found(), "write "+usage)

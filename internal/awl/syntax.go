@@ -194,30 +194,39 @@ type read struct {
 }
 
 // readsOf lists what stmt itself reads, without the statements inside it.
-func readsOf(stmt Stmt) []read {
+func readsOf(stmt Stmt) (reads []read) {
 	switch s := stmt.(type) {
-	case *Task:
-		return slices.Concat(s.Goal.reads, s.Context.reads, s.Constraints.reads, s.Success.reads)
 	case *If:
 		return s.Cond.compiled().reads
 	case *Loop:
 		return []read{{s.Over, s.overAt}}
 	case *While:
 		return s.Cond.compiled().reads
-	case *Goal:
-		return s.Success.reads
-	case *Set:
-		return s.Text.reads
 	case *Return:
 		return s.Value.compiled().reads
+	}
+	for _, text := range textsOf(stmt) {
+		reads = append(reads, text.reads...)
+	}
+	return reads
+}
+
+func textsOf(stmt Stmt) []Text {
+	switch s := stmt.(type) {
+	case *Task:
+		return []Text{s.Goal, s.Context, s.Constraints, s.Success}
+	case *Goal:
+		return []Text{s.Success}
+	case *Set:
+		return []Text{s.Text}
 	case *Notify:
-		return s.Text.reads
+		return []Text{s.Text}
 	case *Fail:
-		return s.Text.reads
+		return []Text{s.Text}
 	case *Continue:
-		return s.Text.reads
+		return []Text{s.Text}
 	case *Break:
-		return s.Text.reads
+		return []Text{s.Text}
 	}
 	return nil
 }

@@ -62,6 +62,9 @@ func (p *parser) taskBody(opener head, t *Task) {
 			garbled = true
 			p.strayText(c)
 		case readHead(c).directive == "":
+			if word := readHead(c).written; nearest(word, hints) == "" {
+				p.fail(c.spot, "unknown directive "+quote(word), `a line that starts with "@" ends the field; if it is text, join it to the line above`)
+			}
 			p.accept(readHead(c))
 		default:
 			p.endTask(readHead(c), t, garbled)

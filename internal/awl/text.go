@@ -13,6 +13,8 @@ type Text struct {
 	starts []lineStart
 	parts  []part
 	reads  []read
+	// botched is what is wrong with each path that was meant as a placeholder, such as ${x[-1]}.
+	botched []mistake
 }
 
 // A lineStart says where a piece of a text's source stands in the script.
@@ -77,6 +79,9 @@ func (t *Text) split() {
 		p := exprParser{cursor: cursor{t.source[i:], t.spotOf(i)}}
 		p.skipSpace()
 		operand := p.plainOperand()
+		if p.err != nil && len(p.reads) > 0 {
+			t.botched = append(t.botched, *p.err)
+		}
 		if p.skipSpace(); p.err != nil || !p.take("}") {
 			continue
 		}
