@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/steward/steward/internal/awl"
@@ -64,7 +65,7 @@ func slug(title string) string {
 }
 
 // A "#" before a digit is text, as in "bug #12".
-var commentStart = regexp.MustCompile(`(^| )#([^0-9]|$)`)
+var commentStart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^| )#([^0-9]|$)`) })
 
 // inert returns text as one line that means nothing to the language. After a
 // label, it can start no directive or field. Backticks would grant commands,
@@ -80,8 +81,8 @@ func inert(text string) string {
 		return r
 	}, text)
 	text = strings.ReplaceAll(strings.Join(strings.Fields(text), " "), "${", "$ {")
-	for commentStart.MatchString(text) { // matches overlap in "# #"
-		text = commentStart.ReplaceAllString(text, "${1}＃${2}")
+	for commentStart().MatchString(text) { // matches overlap in "# #"
+		text = commentStart().ReplaceAllString(text, "${1}＃${2}")
 	}
 	return text
 }

@@ -52,6 +52,11 @@ func Locate(h *home.Home, workspace, name string) (string, error) {
 			return userfile.Resolve(place)
 		}
 	}
+	if filepath.Ext(name) != ".awl" {
+		if _, err := Locate(h, workspace, name+".awl"); err == nil {
+			where += "; did you mean " + name + ".awl?"
+		}
+	}
 	return "", fmt.Errorf("there is no script %s%s", name, where)
 }
 

@@ -9,13 +9,16 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/steward/steward"
 	"github.com/steward/steward/internal/awl"
 	"github.com/steward/steward/internal/base/access"
 )
 
-var slashPair = regexp.MustCompile(`(?:^|[\s("'` + "`" + `])/([\w-]+)/([\w.-]*\w)`)
+var slashPair = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?:^|[\s("'` + "`" + `])/([\w-]+)/([\w.-]*\w)`)
+})
 
 // Prompt returns a task's first message. isServer says whether an MCP server has some name.
 func Prompt(task awl.Assignment, isServer func(string) bool) string {
@@ -27,7 +30,7 @@ func Prompt(task awl.Assignment, isServer func(string) bool) string {
 			fmt.Fprintf(&text, "%s: %s\n", field[0], strings.ReplaceAll(field[1], "\n", "\n  "))
 		}
 	}
-	for _, match := range slashPair.FindAllStringSubmatch(task.Goal+" "+task.Context, -1) {
+	for _, match := range slashPair().FindAllStringSubmatch(task.Goal+" "+task.Context, -1) {
 		if isServer(match[1]) {
 			fmt.Fprintf(&text, "\n/%s/%s is an MCP prompt: get it with execute_mcp_prompt {\"server\": %[1]q, \"prompt\": %[2]q}, and follow it.", match[1], match[2])
 		}
