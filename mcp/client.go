@@ -58,6 +58,14 @@ func (c *Client) Instructions() string {
 	return c.session.peer.InitializeResult().Instructions
 }
 
+// Lost returns a channel that is closed when the present connection has ended,
+// as when the server dies. The next request makes a new one.
+func (c *Client) Lost() <-chan struct{} {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.session.over
+}
+
 // Close fails the requests in flight and ends the connection. A server that we
 // started is stopped, with all that it has started, within about a second.
 func (c *Client) Close() error {

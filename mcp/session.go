@@ -31,7 +31,8 @@ type session struct {
 
 	life    context.Context // ends when requests must stop waiting
 	end     context.CancelCauseFunc
-	retired atomic.Bool // new requests need a new session
+	retired atomic.Bool   // new requests need a new session
+	over    chan struct{} // closed when it has ended and been cleaned up
 
 	stallLimit time.Duration
 	checking   sync.Mutex // held while we find out whether the server has stalled
@@ -78,7 +79,7 @@ func (c *Client) open(ctx context.Context, transport Transport, g *greeting) (*s
 	}
 	wire.sealing.Store(true)
 
-	s := &session{peer: peer, link: link, board: board, stallLimit: max(c.server.startTimeout(), c.server.CallTimeout)}
+	s := &session{peer: peer, link: link, board: board, over: make(chan struct{}), stallLimit: max(c.server.startTimeout(), c.server.CallTimeout)}
 	s.life, s.end = context.WithCancelCause(context.Background())
 	return s, nil
 }
@@ -92,6 +93,7 @@ func (c *Client) newLink(transport Transport, wire *wire) (link, error) {
 
 // run returns when the session is over and cleaned up, by ctx or by itself.
 func (s *session) run(ctx context.Context) {
+	defer close(s.over)
 	stop := context.AfterFunc(ctx, func() { s.close(context.Cause(ctx)) })
 	defer stop()
 	_ = s.peer.Wait() // the requests that it affects have been told why

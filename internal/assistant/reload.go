@@ -58,11 +58,15 @@ type live struct {
 
 	mu        sync.Mutex
 	reported  map[string][]string // the problems of each source's last load
+	watched   bool                // Reload is being called, so problems wait for it
+	pending   []error
 	inventory plugin.Inventory
 	shelf     *skills.Shelf
 }
 
-// unreported returns those of a source's problems that it did not have the last time.
+// unreported returns those of a source's problems that it did not have the last
+// time. Once files are watched it keeps them for [Assistant.Reload] instead, so
+// that they reach its caller even if a run is the first to find them.
 func (l *live) unreported(source string, problems []error) (fresh []error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -75,8 +79,25 @@ func (l *live) unreported(source string, problems []error) (fresh []error) {
 	if l.reported == nil {
 		l.reported = map[string][]string{}
 	}
-	l.reported[source] = texts
+	if l.reported[source] = texts; l.watched {
+		l.pending = append(l.pending, fresh...)
+		return nil
+	}
 	return fresh
+}
+
+// watch forgets what has only been logged so far.
+func (l *live) watch() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.watched, l.reported = true, nil
+}
+
+func (l *live) takePending() (problems []error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	problems, l.pending = l.pending, nil
+	return problems
 }
 
 // Reload takes up the edits to the home's files, for the runs that start from
@@ -89,38 +110,60 @@ func (a *Assistant) Reload(ctx context.Context) (changed []string, problems []er
 	first := a.live.loaded == nil
 	if first {
 		a.live.loaded = map[string][]stamp{}
+		a.live.watch()
 	}
-	for _, s := range a.sources() {
-		stamps := a.stamps(s.files)
-		if sameStamps(stamps, a.live.loaded[s.name]) || !first && !a.settled(ctx, s.files, stamps) {
-			continue
-		}
-		a.live.loaded[s.name] = stamps
+	// Sources that share a file are judged by the same look at it. Otherwise one
+	// could count a version of .env as loaded that the home has yet to read.
+	sources := a.sources()
+	seen := a.survey(sources)
+	sources = slices.DeleteFunc(sources, func(s source) bool { return sameStamps(seen.of(s), a.live.loaded[s.name]) })
+	if !first && len(sources) > 0 {
+		sources = a.settled(ctx, sources, seen)
+	}
+	for _, s := range sources {
+		a.live.loaded[s.name] = seen.of(s)
 		differs, faults := s.load()
 		if differs && !first {
 			changed = append(changed, s.name)
 		}
-		problems = append(problems, a.live.unreported(s.name, faults)...)
+		a.live.unreported(s.name, faults)
 	}
-	return changed, problems
+	return changed, a.live.takePending()
 }
 
-func (a *Assistant) settled(ctx context.Context, files []string, stamps []stamp) bool {
+// settled waits, and returns the sources whose files are still as they were seen.
+func (a *Assistant) settled(ctx context.Context, sources []source, seen survey) []source {
 	select {
 	case <-ctx.Done():
-		return false
+		return nil
 	case <-time.After(settleTime):
-		return sameStamps(stamps, a.stamps(files))
 	}
+	now := a.survey(sources)
+	return slices.DeleteFunc(sources, func(s source) bool { return !sameStamps(seen.of(s), now.of(s)) })
 }
 
 // A stamp tells the versions of a file apart. It is nil if the file cannot be found.
 type stamp = os.FileInfo
 
-func (a *Assistant) stamps(files []string) []stamp {
-	stamps := make([]stamp, len(files))
-	for i, name := range files {
-		stamps[i], _ = os.Stat(a.Home.Path(name)) // the load reports what matters
+// A survey is one look at each of some files.
+type survey map[string]stamp
+
+func (a *Assistant) survey(sources []source) survey {
+	seen := survey{}
+	for _, s := range sources {
+		for _, name := range s.files {
+			if _, done := seen[name]; !done {
+				seen[name], _ = os.Stat(a.Home.Path(name)) // the load reports what matters
+			}
+		}
+	}
+	return seen
+}
+
+func (seen survey) of(s source) []stamp {
+	stamps := make([]stamp, len(s.files))
+	for i, name := range s.files {
+		stamps[i] = seen[name]
 	}
 	return stamps
 }

@@ -64,6 +64,9 @@ func (m *member) load() (r record) {
 }
 
 func (m *member) save(r record) {
+	if m.tenure.Err() != nil {
+		return // the file is its successor's
+	}
 	r.Config = configHash(m.server)
 	data, err := json.Marshal(r)
 	if old, _ := os.ReadFile(cacheFile(m.home, m.Name)); err == nil && !bytes.Equal(old, data) {
@@ -108,6 +111,9 @@ func declarations(server mcp.Server, r record) (tools []access.Tool) {
 func (m *member) known(ctx context.Context) ([]access.Tool, error) {
 	if m.fault != nil {
 		return nil, m.fault
+	}
+	if m.listed.Load() && !m.stale.Load() {
+		return m.list(ctx, false) // it works here, whatever another process has cached
 	}
 	switch r := m.load(); {
 	case r.Failure.holds():

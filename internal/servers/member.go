@@ -29,13 +29,20 @@ type member struct {
 	fault   error  // why it cannot be started, if so
 	version string // differs if the server must be replaced
 
-	home  *home.Home
-	log   *slog.Logger
-	vet   Vetter
-	life  context.Context
-	end   context.CancelFunc
-	holds atomic.Int32 // the pool's is one
-	stale atomic.Bool  // the server has said that its tools changed
+	home *home.Home
+	log  *slog.Logger
+	vet  Vetter
+
+	tenure context.Context // ends when the pool lets go of it
+	retire context.CancelFunc
+	holds  atomic.Int32    // the pool's is one
+	life   context.Context // ends with the last hold
+	end    context.CancelFunc
+	closed chan struct{} // when its program has ended for good
+
+	predecessor atomic.Pointer[member] // the one that it replaced, until it starts
+	listed      atomic.Bool            // its tools have been listed in this process
+	stale       atomic.Bool            // they must be listed again
 
 	turn   chan struct{} // a lock on the rest, which a start holds for long
 	client *mcp.Client
@@ -99,6 +106,7 @@ func (m *member) refresh(ctx context.Context, insist bool) error {
 		m.stale.Store(true)
 		return access.Halt(err)
 	}
+	m.listed.Store(true)
 	m.save(record{Listed: true, Tools: definitions})
 	return nil
 }
@@ -115,6 +123,15 @@ func (m *member) definitions(ctx context.Context) (_ []mcp.Definition, err error
 }
 
 func (m *member) connect(ctx context.Context) (*mcp.Client, error) {
+	// One that is stopping may still have a port or a lock. One that a run holds
+	// is not waited for, since that may take hours.
+	if old := m.predecessor.Swap(nil); old != nil && old.life.Err() != nil {
+		select {
+		case <-old.closed:
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
+	}
 	server := m.server
 	if server.Command != "" && server.Dir == "" {
 		// Launchers such as npx and python read settings and code from the
@@ -131,6 +148,8 @@ func (m *member) connect(ctx context.Context) (*mcp.Client, error) {
 }
 
 func (m *member) close() {
+	defer close(m.closed)
+	m.predecessor.Store(nil)
 	m.turn <- struct{}{}
 	defer func() { <-m.turn }()
 	if m.client == nil {

@@ -26,7 +26,7 @@ type Pool struct {
 
 // NewPool returns a pool of the entries that are enabled, and starts nothing.
 func NewPool(h *home.Home, log *slog.Logger, entries []Entry, vet Vetter) *Pool {
-	p := &Pool{keeper: &keeper{home: h, log: log, vet: vet, probeEvery: probeEvery}}
+	p := &Pool{keeper: &keeper{home: h, log: log, vet: vet}}
 	p.live = p
 	p.life, p.end = context.WithCancel(context.Background())
 	p.Update(entries)

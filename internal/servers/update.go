@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/steward/steward/internal/base/access"
 	"github.com/steward/steward/internal/base/userfile"
@@ -24,14 +23,13 @@ const RestartsFolder = "cache/restarts"
 
 // A keeper is what a pool and its views share.
 type keeper struct {
-	home       *home.Home
-	log        *slog.Logger
-	vet        Vetter
-	probeEvery time.Duration
-	live       *Pool // the one that is no view
-	life       context.Context
-	end        context.CancelFunc
-	workers    sync.WaitGroup
+	home    *home.Home
+	log     *slog.Logger
+	vet     Vetter
+	live    *Pool // the one that is no view
+	life    context.Context
+	end     context.CancelFunc
+	workers sync.WaitGroup
 
 	updating sync.Mutex
 	entries  []Entry         // the last good ones
@@ -64,28 +62,41 @@ func (k *keeper) Refresh() (changed bool) {
 
 func (k *keeper) apply() (changed bool) {
 	old := k.live.current()
-	var members []*member
+	var members, added []*member
 	for _, entry := range k.entries {
 		if !entry.On() {
 			continue
 		}
 		m := k.describe(entry)
-		if i := slices.IndexFunc(old, func(o *member) bool { return o.version == m.version }); i >= 0 {
-			m = old[i]
-		} else {
-			k.adopt(m)
+		i := slices.IndexFunc(old, func(o *member) bool { return o.Name == m.Name })
+		if i >= 0 && old[i].version == m.version {
+			members = append(members, old[i])
+			continue
 		}
-		members = append(members, m)
+		if i >= 0 {
+			m.predecessor.Store(old[i])
+		}
+		k.adopt(m)
+		members, added = append(members, m), append(added, m)
 	}
-	k.live.mu.Lock()
-	k.live.members = members
-	k.live.mu.Unlock()
-	for _, m := range old {
+	k.live.replace(members)
+	for _, m := range added {
+		k.warm(m)
+	}
+	return !slices.Equal(old, members)
+}
+
+// replace lets go of the members that are left out.
+func (p *Pool) replace(members []*member) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, m := range p.members {
 		if !slices.Contains(members, m) {
+			m.retire()
 			m.release()
 		}
 	}
-	return !slices.Equal(old, members)
+	p.members = members
 }
 
 func (k *keeper) describe(entry Entry) *member {
@@ -98,14 +109,14 @@ func (k *keeper) describe(entry Entry) *member {
 }
 
 func (k *keeper) adopt(m *member) {
-	m.turn = make(chan struct{}, 1)
+	m.turn, m.closed = make(chan struct{}, 1), make(chan struct{})
 	m.holds.Store(1)
 	m.life, m.end = context.WithCancel(k.life)
+	m.tenure, m.retire = context.WithCancel(m.life)
 	k.workers.Go(func() {
 		<-m.life.Done()
 		m.close()
 	})
-	k.warm(m)
 }
 
 func (k *keeper) stampFile(name string) string {

@@ -2,14 +2,18 @@ package servers
 
 import (
 	"context"
+	"errors"
 	"time"
 )
 
 const (
-	probeEvery = 30 * time.Second
 	firstRetry = time.Second
 	maxRetry   = 5 * time.Minute
+	// steadyAfter is how long a server must stay up for its failures to be forgotten.
+	steadyAfter = time.Minute
 )
+
+var errDied = errors.New("its program has ended")
 
 // Warm starts the servers in the background, also those that an update adds,
 // and until ctx ends starts again any that fail or die. Call it once.
@@ -28,47 +32,50 @@ func (k *keeper) warm(m *member) {
 		return
 	}
 	k.workers.Go(func() {
-		ctx, cancel := context.WithCancel(m.life)
+		ctx, cancel := context.WithCancel(m.tenure)
 		defer cancel()
 		defer context.AfterFunc(warmth, cancel)()
-		m.keepWarm(ctx, k.probeEvery)
+		m.keepWarm(ctx)
 	})
 }
 
-func (m *member) keepWarm(ctx context.Context, every time.Duration) {
-	var backoff time.Duration // 0 while it works
+// keepWarm warns once for each spell of trouble, and sends nothing to a server that is up.
+func (m *member) keepWarm(ctx context.Context) {
+	var backoff time.Duration // 0 until it has failed
 	for {
-		err := m.probe(ctx)
-		wait := every
-		switch {
-		case ctx.Err() != nil:
+		uptime, err := m.attend(ctx)
+		if err == nil || ctx.Err() != nil {
 			return
-		case err != nil:
-			if backoff == 0 {
-				m.log.WarnContext(ctx, "MCP server "+m.Name+" is not working, and will be tried again", "error", err)
-			}
-			backoff = min(maxRetry, max(firstRetry, 2*backoff))
-			wait = backoff
-		case backoff > 0:
-			m.log.InfoContext(ctx, "MCP server "+m.Name+" works again")
-			backoff = 0
+		}
+		if backoff == 0 || uptime >= steadyAfter {
+			m.log.WarnContext(ctx, "MCP server "+m.Name+" is not working, and will be started again", "error", err)
+			backoff = firstRetry
+		} else {
+			backoff = min(maxRetry, 2*backoff)
+			m.log.DebugContext(ctx, "MCP server "+m.Name+" has failed again", "error", err, "wait", backoff)
 		}
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(wait):
+		case <-time.After(backoff):
 		}
 	}
 }
 
-// probe starts the server if need be. Any request makes the client restart a
-// program that has died. None is sent to a remote server, which has no start to
-// save, nor to one that is in use, whose users do that for it.
-func (m *member) probe(ctx context.Context) error {
+// attend starts the server if need be, and returns when its program ends. A
+// remote server has no start to save, so it is left once its tools are known.
+func (m *member) attend(ctx context.Context) (uptime time.Duration, err error) {
 	client, _, err := m.ready(ctx, true)
-	if err != nil || m.server.Command == "" || m.holds.Load() > 1 {
-		return err
+	if err != nil || m.server.Command == "" {
+		return 0, err
 	}
-	_, err = client.Definitions(ctx)
-	return err
+	m.log.InfoContext(ctx, "MCP server "+m.Name+" is running")
+	started := time.Now()
+	select {
+	case <-ctx.Done():
+		return 0, nil
+	case <-client.Lost():
+		m.stale.Store(true) // listing the tools is what starts it again
+		return time.Since(started), errDied
+	}
 }

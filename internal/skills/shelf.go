@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"maps"
 	"os"
@@ -62,6 +63,8 @@ func (sh *Shelf) WithLastGood(earlier *Shelf, problems []error) *Shelf {
 	broken := map[string]bool{}
 	for _, problem := range problems {
 		if fault, ok := errors.AsType[*userfile.Error](problem); ok {
+			broken[fault.Path] = true
+		} else if fault, ok := errors.AsType[*fs.PathError](problem); ok && !errors.Is(fault, fs.ErrNotExist) {
 			broken[fault.Path] = true
 		}
 	}
