@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -158,6 +160,45 @@ func TestAJobRunsOnceUntilPruned(t *testing.T) {
 
 	testkit.Check(t, r.Prune(t.Context(), time.Now().Add(time.Hour)))
 	testkit.Equal(t, testkit.Must(list(r.engine)), []string{"a:1"})
+}
+
+func TestTheSameJobAddedAtOnceRunsOnce(t *testing.T) {
+	r := newRig(t, newPath(t), 8)
+	var adders sync.WaitGroup
+	for range 8 {
+		adders.Go(func() { r.add("a") })
+	}
+	adders.Wait()
+	r.expect("a")
+	testkit.Check(t, r.Close())
+	testkit.Equal(t, len(r.started), 0)
+}
+
+func TestPruneTakesManyBatchesAndLeavesWaitingJobs(t *testing.T) {
+	r, runs := newRig(t, newPath(t), 1), numbers(pruneBatch+3)
+	r.add(runs...)
+	r.expect(runs[:pruneBatch+1]...)
+	testkit.Check(t, r.Prune(t.Context(), time.Now().Add(time.Hour)))
+	testkit.Equal(t, len(testkit.Must(list(r.engine))), 2)
+	r.expect("2", "1")
+}
+
+func TestCloseWaitsForJobsToStop(t *testing.T) {
+	r := newRig(t, newPath(t), 1)
+	started := make(chan struct{})
+	var stopped atomic.Bool
+	r.config.Do = func(ctx context.Context, _ Job) error {
+		close(started)
+		<-ctx.Done()
+		time.Sleep(50 * time.Millisecond) // as a run takes to release its lease
+		stopped.Store(true)
+		return ctx.Err()
+	}
+	r.add("a")
+	<-started
+	testkit.Check(t, r.Close())
+	testkit.Equal(t, stopped.Load(), true)
+	newRig(t, r.config.Path, 1).expect("a")
 }
 
 func TestRestartsNeverUseAJobUp(t *testing.T) {
