@@ -7,6 +7,7 @@
 package action
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -114,6 +115,16 @@ func Parse(raw json.RawMessage) (Action, error) {
 		return Action{}, err
 	}
 	return a, nil
+}
+
+// CheckKeys refuses a key that [Parse] would ignore, and that [Book.Add] would so lose.
+func CheckKeys(raw json.RawMessage) error {
+	decoder := json.NewDecoder(bytes.NewReader(raw))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(new(Action)); err != nil {
+		return fmt.Errorf("the JSON object is not an action: %w", inPlainWords(err))
+	}
+	return nil
 }
 
 // inPlainWords rewrites an error that names Go types.

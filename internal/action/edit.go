@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/steward/steward/internal/base/userfile"
+	"github.com/steward/steward/internal/trigger"
 )
 
 // ErrNotFound says that no action has a name.
@@ -139,7 +140,12 @@ func (a Action) job() string {
 		a.Arguments = nil
 	}
 	_ = json.Unmarshal(encode([]any{a.Arguments, a.Watch}), &inputs)
-	return string(encode([]any{a.Trigger.Fingerprint(), a.Prompt, a.Reminder, a.Workspace, inputs}))
+	t := a.Trigger
+	when := []string{t.Fingerprint(), t.PayloadContains, t.PayloadRegex}
+	if t.Type == trigger.Webhook { // each name is an address of its own
+		when = append(when, a.Name)
+	}
+	return string(encode([]any{when, a.Prompt, a.Reminder, a.Workspace, inputs}))
 }
 
 // with returns the entry with some members replaced, and those that are null removed.
