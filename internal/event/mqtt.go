@@ -18,6 +18,9 @@ import (
 	"github.com/steward/steward/internal/trigger"
 )
 
+// copiesWithin is the longest gap between the copies of one message.
+const copiesWithin = time.Second
+
 type mqttSource MQTTSettings
 
 func (s mqttSource) Listen(ctx context.Context, feed *Feed) error {
@@ -101,11 +104,14 @@ type mqttSession struct {
 	subscribed  map[string]bool // for each filter, whether with its retained messages
 	leftovers   chan string     // filters that the broker has, and nobody may want
 
-	mu     sync.Mutex // guards the rest against paho's goroutine
+	mu     sync.Mutex // guards these two, which paho's goroutine shares
 	wanted []Subscription
 	last   *paho.Publish
-	copies []int        // the identifiers under which last has come
-	seen   map[int]bool // identifiers that have been looked at for leftovers
+
+	// The rest belong to paho's goroutine.
+	copies    []int // the identifiers under which last has come
+	idleSince time.Time
+	seen      map[int]bool // identifiers that have been looked at for leftovers
 }
 
 // follow subscribes to what is wanted and is not yet subscribed on this
@@ -180,6 +186,7 @@ func (m *mqttSession) unsubscribe(ctx context.Context, filter string) error {
 }
 
 func (m *mqttSession) receive(ctx context.Context, p *paho.Publish) error {
+	defer func() { m.idleSince = time.Now() }()
 	return m.feed.Emit(ctx, Event{
 		Source: trigger.MQTT, Type: "message", Payload: string(p.Payload), Time: time.Now(),
 		Metadata: map[string]string{"topic": p.Topic, "qos": strconv.Itoa(int(p.QoS)), "retain": strconv.FormatBool(p.Retain)},
@@ -214,7 +221,8 @@ func (m *mqttSession) concerned(p *paho.Publish) (subscriptions []Subscription) 
 // all their identifiers, of which paho keeps only one. So identifiers cannot
 // route a message; but a new message with the same text repeats one of them.
 func (m *mqttSession) isCopy(id int, p *paho.Publish) bool {
-	if m.last != nil && m.last.Topic == p.Topic && bytes.Equal(m.last.Payload, p.Payload) && !slices.Contains(m.copies, id) {
+	same := m.last != nil && m.last.Topic == p.Topic && bytes.Equal(m.last.Payload, p.Payload)
+	if same && !slices.Contains(m.copies, id) && time.Since(m.idleSince) < copiesWithin {
 		m.copies = append(m.copies, id)
 		return true
 	}
