@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -14,14 +15,20 @@ import (
 	"github.com/steward/steward/internal/terminal"
 )
 
+// settleTime is how long a daemon is given to find that it cannot run.
+const settleTime = time.Second
+
+// A serviceBody is what a command does with the bot's service.
+type serviceBody func(context.Context, *service.Service) error
+
 func (c *cli) serviceCommand() *cobra.Command {
-	// verb returns a command that changes the service, and then prints its status.
-	verb := func(name, short string, do func(*service.Service, context.Context) error) *cobra.Command {
+	// verb returns a command that changes the service, and then reports on it.
+	verb := func(name, short string, do func(*service.Service, context.Context) error, report serviceBody) *cobra.Command {
 		return c.withService(name, short, func(ctx context.Context, s *service.Service) error {
 			if err := do(s, ctx); err != nil {
 				return err
 			}
-			return c.printService(ctx, s)
+			return report(ctx, s)
 		})
 	}
 
@@ -35,29 +42,32 @@ func (c *cli) serviceCommand() *cobra.Command {
 
 	return group("service", "Keep the daemon running, with systemd or launchd",
 		c.withService("install", "Install, enable and start this bot's service", c.installService),
-		verb("remove", "Stop the service and remove it; the bot's home stays", (*service.Service).Remove),
-		verb("start", "Start the service", (*service.Service).Start),
-		verb("stop", "Stop the service", (*service.Service).Stop),
-		verb("restart", "Stop the service and start it again", (*service.Service).Restart),
-		verb("enable", "Start the service at each login", (*service.Service).Enable),
-		verb("disable", "Do not start the service at login", (*service.Service).Disable),
+		verb("remove", "Stop the service and remove it; the bot's home stays", (*service.Service).Remove, c.printService),
+		verb("start", "Start the service", (*service.Service).Start, c.printStarted),
+		verb("stop", "Stop the service", (*service.Service).Stop, c.printService),
+		verb("restart", "Stop the service and start it again", (*service.Service).Restart, c.printStarted),
+		verb("enable", "Start the service at each login", (*service.Service).Enable, c.printService),
+		verb("disable", "Do not start the service at login", (*service.Service).Disable, c.printService),
 		c.withService("status", "Say whether the service is installed and running", c.printService),
 		logs)
 }
 
 // withService returns a command that is given the bot's service.
-func (c *cli) withService(name, short string, do func(context.Context, *service.Service) error) *cobra.Command {
+func (c *cli) withService(name, short string, do serviceBody) *cobra.Command {
 	return plainCommand(name, short, func(ctx context.Context, _ []string) error {
 		h, err := c.openHome()
 		if err != nil {
 			return err
 		}
-		s, err := service.New("steward-" + h.Bot)
-		if err != nil {
-			return err
+		s, err := service.For(h)
+		if err == nil {
+			err = do(ctx, s)
 		}
-		if err = do(ctx, s); errors.Is(err, service.ErrNotInstalled) {
-			return fmt.Errorf("%w; see %s service install", err, c.serviceInvocation())
+		switch {
+		case errors.Is(err, service.ErrNotInstalled):
+			return fmt.Errorf("%w; run %s service install", err, c.serviceInvocation())
+		case errors.Is(err, service.ErrNoManager):
+			return fmt.Errorf("%w\nWithout one, run %s serve under a supervisor of your own", err, c.serviceInvocation())
 		}
 		return err
 	})
@@ -84,12 +94,38 @@ func (c *cli) installService(ctx context.Context, s *service.Service) error {
 	if err := s.Install(ctx, unit); err != nil {
 		return err
 	}
+	for _, setting := range assistant.Settings() {
+		if env[setting.Name] != "" {
+			c.note(setting.Name + " was copied from your environment, and beats .env until you install again")
+		}
+	}
 	for _, name := range withheld {
-		c.note(fmt.Sprintf("warning: the service lacks %[1]s, which may be secret and is only in your environment; "+
-			"run %[2]s config set %[1]s, then %[2]s service restart", name, c.serviceInvocation()))
+		remedy := fmt.Sprintf("run %[1]s config set %[2]s, then %[1]s service restart", c.serviceInvocation(), name)
+		if service.IsProxy(name) {
+			remedy = "give it to the service manager, with systemctl --user import-environment or launchctl setenv"
+		}
+		c.note(fmt.Sprintf("warning: the service lacks %s, which may be secret and is only in your environment; %s", name, remedy))
 	}
 	c.note(s.Advice())
-	return c.printService(ctx, s)
+	return c.printStarted(ctx, s)
+}
+
+// printStarted fails if the daemon ends at once, which to its manager is still a good start.
+func (c *cli) printStarted(ctx context.Context, s *service.Service) error {
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(settleTime):
+	}
+	status, err := s.Status(ctx)
+	if err != nil {
+		return err
+	}
+	if status.State != service.Running {
+		return fmt.Errorf("%s started, but has ended; a setting may be wrong, or another daemon may have this home; see %s service logs",
+			status.Name, c.serviceInvocation())
+	}
+	return c.printServiceStatus(status)
 }
 
 func (c *cli) printService(ctx context.Context, s *service.Service) error {
@@ -97,6 +133,10 @@ func (c *cli) printService(ctx context.Context, s *service.Service) error {
 	if err != nil {
 		return err
 	}
+	return c.printServiceStatus(status)
+}
+
+func (c *cli) printServiceStatus(status service.Status) error {
 	if !status.Installed {
 		return c.printLine(status, "%s is not installed.", status.Name)
 	}

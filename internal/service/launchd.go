@@ -17,19 +17,24 @@ import (
 	"github.com/steward/steward/internal/base/userfile"
 )
 
-// noSuchService is launchctl's exit status for a job that is not loaded.
-const noSuchService = 113
+// Exit statuses of launchctl.
+const (
+	inProgress    = 36
+	noSuchService = 113
+)
 
 // launchd manages an agent in the user's login session.
-type launchd struct{ library, domain, label string }
+type launchd struct{ home, domain, label string }
 
 func newLaunchd(name string) (launchd, error) {
-	library, err := userfile.Abs("~/Library")
-	return launchd{library, "gui/" + strconv.Itoa(os.Getuid()), name}, err
+	home, err := userfile.Abs("~")
+	return launchd{home, "gui/" + strconv.Itoa(os.Getuid()), name}, err
 }
 
-func (l launchd) file() string   { return filepath.Join(l.library, "LaunchAgents", l.label+".plist") }
-func (l launchd) log() string    { return filepath.Join(l.library, "Logs", l.label+".log") }
+func (l launchd) file() string {
+	return filepath.Join(l.home, "Library/LaunchAgents", l.label+".plist")
+}
+func (l launchd) log() string    { return filepath.Join(l.home, "Library/Logs", l.label+".log") }
 func (l launchd) target() string { return l.domain + "/" + l.label }
 
 const plistFormat = `<?xml version="1.0" encoding="UTF-8"?>
@@ -43,8 +48,9 @@ const plistFormat = `<?xml version="1.0" encoding="UTF-8"?>
 	<key>EnvironmentVariables</key>
 	<dict>
 %s	</dict>
-	<key>StandardOutPath</key><string>%[4]s</string>
-	<key>StandardErrorPath</key><string>%[4]s</string>
+	<key>WorkingDirectory</key><string>%s</string>
+	<key>StandardOutPath</key><string>%[5]s</string>
+	<key>StandardErrorPath</key><string>%[5]s</string>
 	<key>RunAtLoad</key><true/>
 	<key>KeepAlive</key><dict><key>SuccessfulExit</key><false/></dict>
 	<key>ThrottleInterval</key><integer>%.0f</integer>
@@ -53,7 +59,7 @@ const plistFormat = `<?xml version="1.0" encoding="UTF-8"?>
 </plist>
 `
 
-func (l launchd) render(u Unit) (string, error) {
+func (l launchd) render(u Unit) string {
 	escape := html.EscapeString // its five entities are XML's too
 	var args, env strings.Builder
 	for _, arg := range u.Command {
@@ -62,11 +68,18 @@ func (l launchd) render(u Unit) (string, error) {
 	for _, name := range slices.Sorted(maps.Keys(u.Env)) {
 		fmt.Fprintf(&env, "\t\t<key>%s</key><string>%s</string>\n", escape(name), escape(u.Env[name]))
 	}
-	return fmt.Sprintf(plistFormat, escape(l.label), &args, &env, escape(l.log()), restartDelay.Seconds(), stopTime.Seconds()), nil
+	return fmt.Sprintf(plistFormat, escape(l.label), &args, &env, escape(l.home), escape(l.log()), restartDelay.Seconds(), stopTime.Seconds())
 }
 
 func (l launchd) load(ctx context.Context) error {
 	if err := os.MkdirAll(filepath.Dir(l.log()), 0o700); err != nil {
+		return err
+	}
+	log, err := os.OpenFile(l.log(), os.O_CREATE|os.O_WRONLY, 0o600) // launchd would let everyone read it
+	if err != nil {
+		return err
+	}
+	if err := log.Close(); err != nil {
 		return err
 	}
 	if err := l.enable(ctx); err != nil {
@@ -110,7 +123,7 @@ func (l launchd) stop(ctx context.Context) error {
 	if job, err := l.job(ctx); job == nil {
 		return err
 	}
-	if err := run(ctx, nil, "launchctl", "bootout", l.target()); err != nil {
+	if err := run(ctx, nil, "launchctl", "bootout", l.target()); err != nil && !exitedWith(err, inProgress) {
 		return err
 	}
 	for deadline := time.Now().Add(2 * stopTime); time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {
@@ -139,12 +152,17 @@ func (l launchd) disable(ctx context.Context) error {
 // job returns the properties of the loaded job, or nil if it is not loaded.
 func (l launchd) job(ctx context.Context) (map[string]string, error) {
 	text, err := output(ctx, "launchctl", "print", l.target())
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == noSuchService {
+	if exitedWith(err, noSuchService) {
 		return nil, nil
 	} else if err != nil {
-		return nil, fmt.Errorf("%w; services need you to be logged in at the Mac's desktop", err)
+		return nil, unreachable(err, "you must be logged in at the Mac's desktop")
 	}
 	return properties(text), nil
+}
+
+func exitedWith(err error, status int) bool {
+	exit, ok := errors.AsType[*exec.ExitError](err)
+	return ok && exit.ExitCode() == status
 }
 
 func (l launchd) enabled(ctx context.Context) (bool, error) {

@@ -1,8 +1,8 @@
 // Package service keeps a command running under the user's own service
 // manager: systemd on Linux, and launchd on macOS.
 //
-// [New] names a service, and [Service.Install] gives it a [Unit] to run.
-// [Environment] chooses the variables that a bot's unit may hold.
+// [New] returns a service, and [Service.Install] gives it a [Unit] to run.
+// For a bot, [For], [Program] and [Environment] say what those should be.
 package service
 
 import (
@@ -30,8 +30,12 @@ const (
 	restartDelay = 10 * time.Second
 )
 
-// ErrNotInstalled is returned by the verbs that need an installed service.
-var ErrNotInstalled = errors.New("the service is not installed")
+var (
+	// ErrNotInstalled is returned by the verbs that need an installed service.
+	ErrNotInstalled = errors.New("the service is not installed")
+	// ErrNoManager is returned where neither systemd nor launchd answers.
+	ErrNoManager = errors.New("no service manager answers")
+)
 
 // A Unit is what a service runs. It is written to a file, so it holds no secret.
 type Unit struct {
@@ -81,7 +85,7 @@ const (
 // A manager is a service manager's side of one service.
 type manager interface {
 	file() string
-	render(Unit) (string, error)
+	render(Unit) string
 	load(context.Context) error // after the file was written: enable it, and start it afresh
 	unload(context.Context) error
 	forget(context.Context) error // after the file was removed
@@ -115,7 +119,7 @@ func newOn(system, name string) (s *Service, err error) {
 	case "darwin":
 		s.manager, err = newLaunchd(name)
 	default:
-		err = fmt.Errorf("services need systemd or launchd, which %s lacks; run the command under a supervisor of your own", system)
+		err = fmt.Errorf("%w: %s has neither systemd nor launchd", ErrNoManager, system)
 	}
 	if err != nil {
 		return nil, err
@@ -129,17 +133,13 @@ func (s *Service) Install(ctx context.Context, u Unit) error {
 	if err := u.check(); err != nil {
 		return err
 	}
-	text, err := s.manager.render(u)
-	if err != nil {
-		return err
-	}
 	if _, err := s.manager.status(ctx); err != nil { // leave no file where no manager answers
 		return err
 	}
 	if err := os.MkdirAll(filepath.Dir(s.manager.file()), 0o700); err != nil {
 		return err
 	}
-	if err := userfile.Write(s.manager.file(), []byte(text)); err != nil {
+	if err := userfile.Write(s.manager.file(), []byte(s.manager.render(u))); err != nil {
 		return err
 	}
 	return s.manager.load(ctx)
@@ -191,7 +191,11 @@ func (s *Service) Status(ctx context.Context) (Status, error) {
 // Logs writes the last lines of the service's output to w. With follow, it
 // goes on until ctx ends.
 func (s *Service) Logs(ctx context.Context, w io.Writer, lines int, follow bool) error {
-	return s.do(ctx, func(ctx context.Context) error { return run(ctx, w, s.manager.logs(lines, follow)...) })
+	err := s.do(ctx, func(ctx context.Context) error { return run(ctx, w, s.manager.logs(lines, follow)...) })
+	if follow && ctx.Err() != nil {
+		return nil
+	}
+	return err
 }
 
 func (s *Service) do(ctx context.Context, verb func(context.Context) error) error {
@@ -217,6 +221,14 @@ func run(ctx context.Context, stdout io.Writer, command ...string) error {
 		err = fmt.Errorf("%s (%w)", said, err)
 	}
 	return fmt.Errorf("%s: %w", strings.Join(command, " "), err)
+}
+
+// unreachable explains why a manager could not be asked about a service.
+func unreachable(err error, need string) error {
+	if errors.Is(err, exec.ErrNotFound) {
+		return fmt.Errorf("%w: %w", ErrNoManager, err)
+	}
+	return fmt.Errorf("%w: %w; %s", ErrNoManager, err, need)
 }
 
 func output(ctx context.Context, command ...string) (string, error) {

@@ -1,6 +1,9 @@
 package service
 
 import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,6 +15,24 @@ import (
 	"github.com/steward/steward/internal/base/userfile"
 	"github.com/steward/steward/internal/home"
 )
+
+// For returns a bot's service. A home that is not in the usual place adds a
+// hash of its path to the name, since two homes may have bots of the same name.
+func For(h *home.Home) (*Service, error) {
+	usual, err := userfile.Abs(filepath.Join("~/.config/steward", h.Bot))
+	if err != nil {
+		return nil, err
+	}
+	if sameFile(usual, h.Dir) {
+		return New("steward-" + h.Bot)
+	}
+	dir, err := filepath.EvalSymlinks(h.Dir)
+	if err != nil {
+		return nil, err
+	}
+	sum := sha256.Sum256([]byte(dir))
+	return New(fmt.Sprintf("steward-%s-%x", h.Bot, sum[:4]))
+}
 
 // ofTheLogin are the variables that the manager sets itself, or that end with a login.
 var ofTheLogin = []string{"HOME", "USER", "LOGNAME", "SHELL", "TERM", "TMPDIR", "XDG_RUNTIME_DIR"}
@@ -31,7 +52,7 @@ func Environment(h *home.Home, settings []home.Info) (env map[string]string, wit
 	harmless, saved := process.Environ(), h.Saved()
 	for _, entry := range os.Environ() {
 		name, value, _ := strings.Cut(entry, "=")
-		isSetting := strings.HasPrefix(name, "STEWARD_") || slices.ContainsFunc(settings, func(s home.Info) bool { return s.Name == name })
+		isSetting := slices.ContainsFunc(settings, func(s home.Info) bool { return s.Name == name })
 		switch {
 		case value == "", slices.Contains(ofTheLogin, name), name == "STEWARD_HOME", name == "STEWARD_BOT":
 		case slices.Contains(harmless, entry) && !home.IsSecret(name):
@@ -39,7 +60,7 @@ func Environment(h *home.Home, settings []home.Info) (env map[string]string, wit
 		case slices.Contains(saved, name):
 		case isSetting && !maybeSecret(h, name, value):
 			env[name] = value
-		case isSetting, referenced[name], strings.HasSuffix(strings.ToUpper(name), "_PROXY"):
+		case isSetting, referenced[name], strings.HasPrefix(name, "STEWARD_"), IsProxy(name):
 			withheld = append(withheld, name)
 		}
 	}
@@ -48,12 +69,19 @@ func Environment(h *home.Home, settings []home.Info) (env map[string]string, wit
 	return env, withheld, nil
 }
 
+// IsProxy reports whether a variable names a proxy. Those are read only from
+// the environment, and not from .env.
+func IsProxy(name string) bool {
+	return strings.EqualFold(name, "HTTP_PROXY") || strings.EqualFold(name, "HTTPS_PROXY")
+}
+
 // maybeSecret errs towards yes. The address of a webhook or a topic is itself
-// the key to it, and a database's may have a password in any of several forms.
+// the key to it, and any other may have a key in any part but its host.
 func maybeSecret(h *home.Home, name, value string) bool {
+	onlyHost := regexp.MustCompile(`^\w+://[\w.:\[\]-]+(/v1)?/?$`)
 	return home.IsSecret(name) || h.Secrets.Mask(value) != value ||
-		strings.Contains(value, "://") && strings.ContainsAny(value, "@?") ||
-		slices.ContainsFunc([]string{"WEBHOOK", "SLACK", "TEAMS", "NTFY", "DATABASE", "HEADER"},
+		strings.Contains(value, "://") && !onlyHost.MatchString(value) ||
+		slices.ContainsFunc([]string{"WEBHOOK", "NOTIFY", "SLACK", "TEAMS", "NTFY", "DATABASE", "HEADER"},
 			func(word string) bool { return strings.Contains(name, word) })
 }
 
@@ -83,6 +111,9 @@ func Program() (string, error) {
 	}
 	if link, err := exec.LookPath(filepath.Base(self)); err == nil && filepath.IsAbs(link) && sameFile(link, self) {
 		return link, nil
+	}
+	if strings.Contains(self, "/go-build") {
+		return "", errors.New("this program was started by go run, and Go will delete it; install it with go install, and run that")
 	}
 	return self, nil
 }
