@@ -151,6 +151,7 @@ linters:
             - "${base-path}/internal/**"
             - "!${base-path}/internal/{base,home,store,sandbox,embedding,recall,awl,trigger,event,queue}/**"
             - &not-above "!${base-path}/internal/{assistant,cli,tui,web,daemon,terminal}/**"
+            - "!${base-path}/internal/schedule/**" # it joins actions, runs and notifications in one transaction
             - "!$test"
           deny:
             - pkg: github.com/steward/steward/internal/

@@ -13,6 +13,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/steward/steward/internal/action"
+	"github.com/steward/steward/internal/agenda"
 	"github.com/steward/steward/internal/awl"
 	"github.com/steward/steward/internal/compact"
 	"github.com/steward/steward/internal/embedding"
@@ -20,10 +22,12 @@ import (
 	"github.com/steward/steward/internal/home"
 	"github.com/steward/steward/internal/memory"
 	"github.com/steward/steward/internal/models"
+	"github.com/steward/steward/internal/notify"
 	"github.com/steward/steward/internal/plugin"
 	"github.com/steward/steward/internal/policy"
 	"github.com/steward/steward/internal/recall"
 	"github.com/steward/steward/internal/report"
+	"github.com/steward/steward/internal/schedule"
 	"github.com/steward/steward/internal/servers"
 	"github.com/steward/steward/internal/session"
 	"github.com/steward/steward/internal/skills"
@@ -47,9 +51,9 @@ var (
 
 // Settings describes every setting.
 func Settings() []home.Info {
-	own := []home.Info{maxTurns.Info(), queryTimeout.Info(), repeatableTools.Info(), ContextLevel.Info()}
+	own := []home.Info{maxTurns.Info(), queryTimeout.Info(), repeatableTools.Info(), ContextLevel.Info(), Workers.Info(), Listen.Info(), schedule.AlertChannels.Info()}
 	return slices.Concat(models.Settings(), own, policy.Settings(), usage.Settings(), servers.Settings(), report.Settings(), websearch.Settings(),
-		skills.Settings(), plugin.Settings(), memory.Settings(), embedding.Settings(), compact.Settings(), goal.Settings(), home.Settings())
+		skills.Settings(), plugin.Settings(), memory.Settings(), embedding.Settings(), compact.Settings(), goal.Settings(), notify.Settings(), home.Settings())
 }
 
 // An Assistant is one bot, open for work. It is safe for concurrent use.
@@ -64,10 +68,16 @@ type Assistant struct {
 	Changes  undo.Journal
 	Memory   *memory.Memory
 	Goals    *goal.Store
+	Outbox   *notify.Outbox
+	Actions  *action.Book
+	Schedule *schedule.Scheduler
 
 	mu        sync.Mutex
 	pool      *servers.Pool
-	variables awl.Vars // the last good ones
+	warmth    context.Context // nil unless the servers are kept warm
+	variables awl.Vars        // the last good ones
+
+	live live
 }
 
 // Open opens a home's database. It starts no server and sends no request.
@@ -77,12 +87,12 @@ func Open(ctx context.Context, h *home.Home, log *slog.Logger) (*Assistant, erro
 		return nil, err
 	}
 	db, err := store.Open(ctx, h.Path("state.db"), session.Schema, usage.Schema, policy.Schema, undo.Schema, report.Schema, skills.Schema,
-		recall.Schema, memory.Schema, goal.Schema)
+		recall.Schema, memory.Schema, goal.Schema, notify.Schema, agenda.Schema)
 	if err != nil {
 		return nil, err
 	}
 	rules := &policy.Policy{Home: h, DB: db, Log: log}
-	return &Assistant{
+	a := &Assistant{
 		Home: h, Log: log, DB: db, Models: catalogue,
 		Sessions: &session.Store{DB: db, Locks: h.Path("locks"), Log: log, Closed: rules.Interrupted},
 		Usage:    &usage.Ledger{DB: db, Prices: catalogue},
@@ -90,7 +100,11 @@ func Open(ctx context.Context, h *home.Home, log *slog.Logger) (*Assistant, erro
 		Goals:    &goal.Store{Home: h, DB: db},
 		Changes:  undo.Journal{DB: db, Displaced: h.Path("displaced")},
 		Memory:   &memory.Memory{Home: h, DB: db, Index: recall.New(h, db, log)},
-	}, nil
+		Outbox:   &notify.Outbox{Home: h, DB: db, Log: log},
+		Actions:  &action.Book{Home: h},
+	}
+	a.Schedule = &schedule.Scheduler{Book: a.Actions, Agenda: agenda.Agenda{DB: db}, Sessions: a.Sessions, Outbox: a.Outbox, Log: log, Host: actor{a}}
+	return a, nil
 }
 
 // Servers returns the MCP servers. Their file is read on first use, so that a
@@ -103,7 +117,7 @@ func (a *Assistant) Servers() (*servers.Pool, error) {
 		if err != nil {
 			return nil, err
 		}
-		a.pool = servers.NewPool(a.Home, a.Log, entries, a.Policy.Vet)
+		a.openPool(entries)
 	}
 	return a.pool, nil
 }
@@ -118,7 +132,7 @@ func (a *Assistant) ServerEntries() ([]servers.Entry, error) {
 		}
 		return out
 	}
-	for _, s := range plugin.Installed(a.Home).Servers {
+	for _, s := range a.installed().Servers {
 		if slices.ContainsFunc(entries, func(e servers.Entry) bool { return e.Name == s.Name }) {
 			continue // the user's own entry wins, which is the way to adjust or disable one
 		}

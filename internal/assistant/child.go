@@ -89,16 +89,10 @@ func (d *driver) childLease(ctx context.Context, c child) (*session.Lease, error
 
 // told is a child's answer as its parent's model may read it.
 func (e ending) told() string {
-	fence := func(text string) string {
-		if e.outside {
-			return access.Fence(text)
-		}
-		return text
-	}
 	if e.Status == session.Done {
-		return "done\n" + fence(e.Answer)
+		return "done\n" + fenceIf(e.outside, e.Answer)
 	}
-	return fmt.Sprintf("%s %s", e.Status, fence("("+e.Error+")\n"+e.Answer))
+	return fmt.Sprintf("%s %s", e.Status, fenceIf(e.outside, "("+e.Error+")\n"+e.Answer))
 }
 
 // A childFace lets a child ask the person, and keeps its text off their screen.

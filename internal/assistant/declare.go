@@ -64,7 +64,7 @@ func (t *toolset) preamble(ctx context.Context) (system string, tools []steward.
 }
 
 func (t *toolset) system(o offer, skillList string) string {
-	groups := "You have more tools than are declared: reports, the history and links of your memory, JSON queries, web search, parallel subagents (delegate), workflows and goals, MCP resources and prompts"
+	groups := "You have more tools than are declared: reports, the history and links of your memory, JSON queries, web search, parallel subagents (delegate), workflows and goals, reminders and scheduled actions, MCP resources and prompts"
 	if o.Servers != "" {
 		groups += ", and the MCP servers " + o.Servers
 	}

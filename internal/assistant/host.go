@@ -1,6 +1,7 @@
 package assistant
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/steward/steward/internal/awl"
 	"github.com/steward/steward/internal/goal"
+	"github.com/steward/steward/internal/notify"
 	"github.com/steward/steward/internal/session"
 	"github.com/steward/steward/internal/workflow"
 )
@@ -27,6 +29,9 @@ const (
 	StepEnded   = "ended"
 	StepStopped = "stopped" // short of its end, as when it waits for the user
 )
+
+// doze is the longest wait that is not worth giving up a daemon's worker for.
+const doze = 250 * time.Millisecond
 
 // A host does a script's steps, each of them once in the life of its run.
 type host struct {
@@ -123,8 +128,24 @@ func (d *driver) judge(ctx context.Context, c awl.Criterion) (awl.Verdict, error
 
 func (h *host) Notify(ctx context.Context, step awl.Step, text string) error {
 	entry := workflow.Entry{Kind: workflow.KindNotify, Text: h.d.Home.Secrets.Mask(text)}
-	_, err := h.step(ctx, step, entry, func(*workflow.Entry) error { return nil })
+	_, err := h.step(ctx, step, entry, func(*workflow.Entry) error { return h.announce(ctx, step, entry.Text) })
 	return err
+}
+
+// announce posts a notification, whose key keeps a replay from posting it again.
+func (h *host) announce(ctx context.Context, step awl.Step, text string) (err error) {
+	run := h.d.Run
+	n := notify.Notification{
+		Key: run.ID + ":" + string(step), Title: cmp.Or(run.Action, h.file), Message: text, Action: run.Action, Run: run.ID,
+		Channels: append([]string{notify.Desktop}, run.Channels...),
+	}
+	if n.Outside, err = h.d.Outside(ctx); err != nil {
+		return err
+	}
+	if err := h.d.Outbox.Post(ctx, n); err != nil || h.d.daemon {
+		return err
+	}
+	return h.d.Outbox.Flush(ctx, run.ID)
 }
 
 // Wait logs its deadline first, so that a restart does not put it off.
@@ -134,6 +155,9 @@ func (h *host) Wait(ctx context.Context, step awl.Step, d time.Duration) error {
 	})
 	if err != nil || !time.Now().Before(entry.Until) {
 		return err
+	}
+	if h.d.daemon && time.Until(entry.Until) > doze {
+		return &session.SleepError{Until: entry.Until}
 	}
 	h.show(entry, StepBegun, nil)
 	if err := workflow.SleepUntil(ctx, entry.Until); err != nil {

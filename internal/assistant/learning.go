@@ -41,7 +41,7 @@ func (a *Assistant) choreModel(role home.Setting[string], main models.Spec, acco
 }
 
 func (d *driver) account(purpose string) usage.Account {
-	return usage.Account{Run: d.Run.ID, Root: d.Run.RootID(), Purpose: purpose}
+	return usage.Account{Run: d.Run.ID, Root: d.Run.RootID(), Purpose: purpose, Action: d.Run.Action}
 }
 
 // learnFrom extracts the durable facts that the user has stated in a session since
@@ -146,6 +146,15 @@ type Synthesis struct {
 // changed, and links the new facts. With nothing new it calls no model.
 func (a *Assistant) Synthesize(ctx context.Context) (Synthesis, error) {
 	return a.synthesize(ctx, usage.Account{Purpose: "synthesis"})
+}
+
+// tidyMemory is the work of the built-in action's run.
+func (d *driver) tidyMemory(ctx context.Context) error {
+	s, err := d.synthesize(ctx, d.account("synthesis"))
+	if err != nil {
+		return err
+	}
+	return d.say(ctx, fmt.Sprintf("Facts learnt: %d. Reports read: %d. Links made: %d.", s.Facts, s.Reports, s.Links))
 }
 
 func (a *Assistant) synthesize(ctx context.Context, account usage.Account) (s Synthesis, err error) {

@@ -14,17 +14,18 @@ import (
 	"github.com/steward/steward/internal/undo"
 )
 
-// tracesKept is how long the audit trail and the copies for undo are kept.
+// tracesKept is how long the audit trail, the copies for undo, notifications, firings and events are kept.
 const tracesKept = 100 * 24 * time.Hour
 
-// prune does its work at most once a day. A failure can wait for the next run.
-func (a *Assistant) prune(ctx context.Context) {
+// Prune forgets old traces, at most once a day. A failure is logged, and can wait for the next call.
+func (a *Assistant) Prune(ctx context.Context) {
 	const key = "pruned"
 	today, before := time.Now().Format(time.DateOnly), store.Time{Time: time.Now().Add(-tracesKept)}
 	last, err := a.DB.Metadata(ctx, key)
 	if err == nil && last != today {
 		a.pruneScratch(ctx, before.Time)
-		if err = errors.Join(a.Policy.Prune(ctx, before), a.Changes.Prune(ctx, before)); err == nil {
+		err = errors.Join(a.Policy.Prune(ctx, before), a.Changes.Prune(ctx, before), a.Outbox.Prune(ctx, before.Time), a.Schedule.Agenda.Prune(ctx, before))
+		if err == nil {
 			err = a.DB.SetMetadata(ctx, key, today)
 		}
 	}

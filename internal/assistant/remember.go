@@ -98,6 +98,10 @@ func (a *Assistant) gather(ctx context.Context, m *Message, typed string, r *rec
 	}
 	r.add(preferences, r.room/3) // the search finds any other that matters
 
+	if m.Action == "" && m.Root == "" {
+		err = errors.Join(err, a.gatherNews(ctx, r))
+	}
+
 	query := recall.Query{Text: clipped(typed, maxQuery), K: 8, OnlyRelevant: true, NoOutside: r.trusted, NotConversation: m.Session}
 	if m.NoHistory {
 		query.Kind = recall.Fact
@@ -125,6 +129,23 @@ func (a *Assistant) gather(ctx context.Context, m *Message, typed string, r *rec
 	runs, err := a.Sessions.Runs(ctx, session.Filter{Limit: 5})
 	for _, run := range slices.DeleteFunc(runs, func(run session.Run) bool { return run.Erased }) {
 		r.addLine(fmt.Sprintf("- %s, recent run %s, %s: %s", day(run.Created.Time), run.ID, run.Status, oneLine(run.Prompt, 150)), r.room)
+	}
+	return err
+}
+
+// gatherNews adds what the user has just been notified of, and may well mean by "that".
+func (a *Assistant) gatherNews(ctx context.Context, r *recollection) error {
+	news, err := a.Outbox.Recent(ctx, time.Now().Add(-15*time.Minute), 5)
+	share := r.room / 2
+	for _, n := range slices.Backward(news) {
+		text := oneLine(n.Title+": "+n.Message, r.longest/2)
+		if n.Outside {
+			text = strings.ReplaceAll(access.Fence(text), "\n", "")
+		}
+		line := fmt.Sprintf("- %s, notification: %s", n.Time.Local().Format("15:04"), text)
+		if (!n.Outside || !r.trusted) && !strings.Contains(r.told, line) && r.addLine(line, share) {
+			share, r.outside = share-len(line)-1, r.outside || n.Outside
+		}
 	}
 	return err
 }
@@ -179,7 +200,8 @@ func clipped(text string, limit int) string {
 
 // rememberTurn makes one side of a run findable from other sessions.
 func (d *driver) rememberTurn(ctx context.Context, speaker steward.Role, text string) error {
-	if d.Run.Parent != "" || d.Run.Erased || strings.TrimSpace(text) == "" {
+	repeated := d.Run.Action != "" && speaker == steward.RoleUser
+	if d.Run.Parent != "" || repeated || d.Run.Erased || strings.TrimSpace(text) == "" {
 		return nil
 	}
 	turn := memory.Turn{

@@ -17,6 +17,7 @@ import (
 	"github.com/steward/steward/internal/policy"
 	"github.com/steward/steward/internal/session"
 	"github.com/steward/steward/internal/skills"
+	"github.com/steward/steward/internal/store"
 	"github.com/steward/steward/internal/usage"
 )
 
@@ -39,10 +40,13 @@ type Face interface {
 
 // The kinds of run.
 const (
-	KindAsk      = "ask"
-	KindSubagent = "subagent"
-	KindWorkflow = "workflow"
-	KindTask     = "task" // of a workflow
+	KindAsk       = "ask"
+	KindSubagent  = "subagent"
+	KindWorkflow  = "workflow"
+	KindTask      = "task"   // of a workflow
+	KindAction    = "action" // with a prompt; one with a script is a workflow
+	KindSynthesis = "synthesis"
+	kindWatch     = "watch" // never stored
 )
 
 // An Outcome is how driving a run ended.
@@ -66,6 +70,7 @@ type plan struct {
 	context      string
 	limits       compact.Limits
 	savesResults bool
+	daemon       bool // a daemon drives the run, so it may sleep
 }
 
 func (a *Assistant) plan(ctx context.Context, options session.Options) (p plan, err error) {
@@ -74,6 +79,13 @@ func (a *Assistant) plan(ctx context.Context, options session.Options) (p plan, 
 		autonomy: cmp.Or(options.Autonomy, policy.Autonomy.From(r)), budget: usage.BudgetFrom(r),
 		maxTurns: maxTurns.From(r), timeLimit: queryTimeout.From(r), repeatable: repeatableTools.From(r),
 		context: cmp.Or(options.Context, ContextLevel.From(r)), limits: compact.LimitsFrom(r),
+	}
+	p.maxTurns = cmp.Or(options.MaxTurns, p.maxTurns)
+	if options.Action != "" {
+		p.timeLimit = 0
+	}
+	if options.Budget != nil {
+		p.budget.Run, p.budget.RunSource = *options.Budget, "the action's budget_usd"
 	}
 	p.savesResults, err = a.Memory.SavesToolResults()
 	_, badServers := a.Servers()
@@ -86,6 +98,15 @@ func (a *Assistant) plan(ctx context.Context, options session.Options) (p plan, 
 		p.noModel = a.usable(p.model)
 	}
 	return p, nil
+}
+
+// planFor returns the plan for a stored run.
+func (a *Assistant) planFor(ctx context.Context, run session.Run) (plan, error) {
+	p, err := a.plan(ctx, run.Options)
+	if err == nil && run.Kind != KindWorkflow && run.Kind != KindSynthesis {
+		err = p.noModel
+	}
+	return p, err
 }
 
 func (a *Assistant) usable(spec models.Spec) error {
@@ -104,6 +125,9 @@ type driver struct {
 
 // Ask implements [policy.Run], as do Attended and the lease's methods.
 func (d *driver) Ask(ctx context.Context, q access.Question) (access.Answer, error) {
+	if d.Run.Kind == kindWatch {
+		return access.Answer{}, unattended(q)
+	}
 	return d.Lease.Ask(ctx, q, d.face.Prompter())
 }
 
@@ -121,11 +145,13 @@ func (a *Assistant) drive(ctx context.Context, lease *session.Lease, plan plan, 
 	stop()
 
 	status, failure := session.Failed, ""
-	switch {
+	switch halted := errors.As(err, new(*access.HaltError)); {
 	case err == nil:
 		status = session.Done
-	case errors.Is(err, session.ErrWaiting) && !errors.As(err, new(*access.HaltError)):
+	case errors.Is(err, session.ErrWaiting) && !halted:
 		status = session.Waiting
+	case errors.As(err, new(*session.SleepError)) && !halted:
+		status, lease.Run.Wake = session.Sleeping, store.Time{Time: firstWake(err)}
 	case ctx.Err() != nil:
 		status = session.Interrupted
 		fallthrough
@@ -135,9 +161,28 @@ func (a *Assistant) drive(ctx context.Context, lease *session.Lease, plan plan, 
 	a.Log.InfoContext(ctx, "run stopped", "run", run.ID, "session", run.Session, "status", status, "error", err)
 	err = errors.Join(err, lease.Release(ctx, status, failure))
 	if status == session.Done && run.Parent == "" {
-		a.prune(ctx)
+		a.Prune(ctx)
 	}
 	return Outcome{Run: run.ID, Err: err}
+}
+
+// firstWake returns the earliest time among the sleeps in err, since the iterations of a loop may each have one.
+func firstWake(err error) (first time.Time) {
+	var inner []error
+	switch err := err.(type) { //nolint:errorlint // this is the unwrapping
+	case *session.SleepError:
+		return err.Until
+	case interface{ Unwrap() []error }:
+		inner = err.Unwrap()
+	case interface{ Unwrap() error }:
+		inner = []error{err.Unwrap()}
+	}
+	for _, err := range inner {
+		if wake := firstWake(err); first.IsZero() || !wake.IsZero() && wake.Before(first) {
+			first = wake
+		}
+	}
+	return first
 }
 
 func (d *driver) work(ctx context.Context) error {
@@ -154,6 +199,8 @@ func (d *driver) work(ctx context.Context) error {
 		return d.replay(ctx)
 	case KindTask:
 		return d.doTask(ctx)
+	case KindSynthesis:
+		return d.tidyMemory(ctx)
 	}
 	return d.converse(ctx)
 }
@@ -216,7 +263,7 @@ func (d *driver) agent(ctx context.Context) (*steward.Agent, error) {
 	if model = d.compactor.Wrap(model); d.Run.NoHistory {
 		model = compact.Latest(model)
 	}
-	tools, err := d.toolset()
+	tools, err := d.toolset(ctx)
 	if err != nil {
 		return nil, err
 	}

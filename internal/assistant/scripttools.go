@@ -85,6 +85,7 @@ func (d *driver) executeScript(ctx context.Context, bounds access.Bounds, in exe
 	if err != nil {
 		return "", err
 	}
+	plan.daemon = d.daemon
 	end, err := d.join(ctx, child{key: steward.CallID(ctx), plan: plan, submit: func(run session.Run) (*session.Lease, error) {
 		var vars awl.Vars
 		if len(in.Variables) > 0 && json.Unmarshal(in.Variables, &vars) != nil {
@@ -102,7 +103,7 @@ func (d *driver) executeScript(ctx context.Context, bounds access.Bounds, in exe
 		if err != nil {
 			return nil, err
 		}
-		return d.Sessions.Submit(ctx, draft.run, draft.message, draft.notes...)
+		return d.Sessions.Submit(ctx, draft.Run, draft.Message, draft.Notes...)
 	}})
 	if err == nil && end.Status != session.Done {
 		err = errors.New(end.told())

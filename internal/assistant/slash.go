@@ -64,11 +64,20 @@ func (a *Assistant) expand(ctx context.Context, m *Message, p plan, face Face) e
 	if err != nil {
 		return err
 	}
-	filled, err := pool.Fill(ctx, prompt.Server, prompt.Name, values)
+	return a.fill(ctx, m, prompt.Server, prompt.Name, values)
+}
+
+// fill replaces a message's text with a server's prompt.
+func (a *Assistant) fill(ctx context.Context, m *Message, server, name string, values map[string]string) error {
+	pool, err := a.Servers()
+	if err != nil {
+		return err
+	}
+	filled, err := pool.Fill(ctx, server, name, values)
 	// The user has asked for it to be followed, so it is not fenced. But a server wrote it.
 	m.Text, m.Outside = filled.Text, true
 	for _, image := range filled.Images {
-		m.Attachments = append(m.Attachments, Attachment{Name: prompt.Name, Image: &image})
+		m.Attachments = append(m.Attachments, Attachment{Name: name, Image: &image})
 	}
 	return err
 }

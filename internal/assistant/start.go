@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/steward/steward"
+	"github.com/steward/steward/internal/agenda"
 	"github.com/steward/steward/internal/base/access"
 	"github.com/steward/steward/internal/session"
 )
@@ -104,25 +105,35 @@ func (a *Assistant) resume(ctx context.Context, id string, face Face, first func
 	if err != nil || run.Status == session.Done {
 		return Outcome{Run: run.ID, Err: err}
 	}
-	plan, err := a.plan(ctx, run.Options)
-	if err == nil && run.Kind != KindWorkflow {
-		err = plan.noModel
-	}
+	plan, err := a.planFor(ctx, run)
 	if err != nil {
 		return Outcome{Run: id, Err: err}
 	}
-	lease, err := a.Sessions.Claim(ctx, id)
+	lease, err := a.claim(ctx, run, first)
 	if err != nil {
 		return Outcome{Run: id, Err: err}
 	}
-	if err := first(lease); err != nil {
-		return Outcome{Run: id, Err: errors.Join(err, lease.Release(ctx, run.Status, run.Error))}
+	outcome := a.drive(ctx, lease, plan, face)
+	if run.Action != "" {
+		outcome.Err = errors.Join(outcome.Err, a.settle(context.WithoutCancel(ctx), id))
 	}
-	return a.drive(ctx, lease, plan, face)
+	return outcome
 }
 
-// Answer settles an item of the inbox, and goes on with its run. The item must
-// be of the given kind, unless that is "".
+// claim takes a run's lease and does something with it. If that fails, the run is left as it was.
+func (a *Assistant) claim(ctx context.Context, run session.Run, first func(*session.Lease) error) (*session.Lease, error) {
+	lease, err := a.Sessions.Claim(ctx, run.ID)
+	if err != nil {
+		return nil, err
+	}
+	if err := first(lease); err != nil {
+		return nil, errors.Join(err, lease.Release(ctx, run.Status, run.Error))
+	}
+	return lease, nil
+}
+
+// Answer settles an item of the inbox, and goes on with its run, or gives a
+// daemon's run back to the daemon. The item must be of the given kind, unless that is "".
 func (a *Assistant) Answer(ctx context.Context, id, kind string, answer access.Answer, face Face) Outcome {
 	inbox, err := a.Sessions.Inbox(ctx)
 	if err != nil {
@@ -139,17 +150,35 @@ func (a *Assistant) Answer(ctx context.Context, id, kind string, answer access.A
 		return Outcome{Err: fmt.Errorf("%s needs an approval; use steward approve %[1]s, or steward deny %[1]s", id)}
 	default:
 		answer.Text = Chosen(item.Choices, answer.Text)
-		return a.resume(ctx, item.Run, face, func(root *session.Lease) error {
-			if item.Asker == item.Run {
-				return root.Answer(ctx, id, answer)
-			}
-			child, err := a.Sessions.Claim(ctx, item.Asker)
-			if err != nil {
-				return err
-			}
-			return errors.Join(child.Answer(ctx, id, answer), child.Release(ctx, session.Waiting, ""))
-		})
+		run, err := a.Sessions.Run(ctx, item.Run)
+		if err != nil {
+			return Outcome{Err: err}
+		}
+		// Whoever fires an action by hand need not have a daemon.
+		if run.Daemon && (run.Cause != string(agenda.ByHand) || a.Serving()) {
+			return Outcome{Run: run.ID, Err: a.handBack(ctx, run, item, answer)}
+		}
+		return a.resume(ctx, run.ID, face, func(root *session.Lease) error { return a.logAnswer(ctx, root, item, answer) })
 	}
+}
+
+func (a *Assistant) handBack(ctx context.Context, run session.Run, item session.Exchange, answer access.Answer) error {
+	lease, err := a.claim(ctx, run, func(root *session.Lease) error { return a.logAnswer(ctx, root, item, answer) })
+	if err != nil {
+		return err
+	}
+	return lease.Release(ctx, session.Queued, "")
+}
+
+func (a *Assistant) logAnswer(ctx context.Context, root *session.Lease, item session.Exchange, answer access.Answer) error {
+	if item.Asker == item.Run {
+		return root.Answer(ctx, item.ID, answer)
+	}
+	child, err := a.Sessions.Claim(ctx, item.Asker)
+	if err != nil {
+		return err
+	}
+	return errors.Join(child.Answer(ctx, item.ID, answer), child.Release(ctx, session.Waiting, ""))
 }
 
 // Chosen returns the choice that text is the number of, or else text itself.

@@ -39,11 +39,13 @@ type toolset struct {
 	others func() []access.Tool
 }
 
-func (d *driver) toolset() (*toolset, error) {
+// toolset returns the run's tools, whose servers outlast any reload until ctx ends.
+func (d *driver) toolset(ctx context.Context) (*toolset, error) {
 	pool, err := d.Servers()
 	if err != nil {
 		return nil, err
 	}
+	pool = pool.Hold(ctx)
 	bounds, err := d.bounds(d.Run.Workspace)
 	if err != nil {
 		return nil, err
@@ -86,7 +88,7 @@ func (d *driver) toolset() (*toolset, error) {
 	t.others = sync.OnceValue(func() []access.Tool {
 		reports := &report.Store{Home: d.Home, DB: d.DB, Record: record, Session: d}
 		return slices.Concat(bench.Extras(), reports.Tools(bounds), d.shelf.Tools(bounds), pool.Offers(), d.introspection(), knowledge, d.learningTools(),
-			d.scriptTools(bounds), d.goalTools(record), []access.Tool{
+			d.scriptTools(bounds), d.goalTools(record), d.actionTools(), []access.Tool{
 				{Tool: d.compactor.Tool()}, websearch.Tool(d.Home), plugin.Tool(d.Home), d.delegateTool(), {Tool: untimed(catalog.HelpTool(t.findable))},
 			})
 	})

@@ -68,7 +68,7 @@ func (a *Assistant) RunScript(ctx context.Context, name string, vars awl.Vars, o
 	for _, warning := range program.Warnings() {
 		face.Note(warning.Error())
 	}
-	lease, err := a.Sessions.Submit(ctx, draft.run, draft.message, draft.notes...)
+	lease, err := a.Sessions.Submit(ctx, draft.Run, draft.Message, draft.Notes...)
 	if err != nil {
 		return Outcome{Err: err}
 	}
@@ -95,23 +95,16 @@ func (a *Assistant) checkSettings(program *workflow.Program, p plan) error {
 	return nil
 }
 
-// A draft is a run that is ready to be stored.
-type draft struct {
-	run     session.Run
-	message steward.Message
-	notes   []session.Note
-}
-
 // draftScript fixes the variables with which a script starts.
-func (a *Assistant) draftScript(ctx context.Context, run session.Run, program *workflow.Program, given awl.Vars) (draft, error) {
+func (a *Assistant) draftScript(ctx context.Context, run session.Run, program *workflow.Program, given awl.Vars) (session.Draft, error) {
 	reports, err := (&report.Store{Home: a.Home}).Dir()
 	if err != nil {
-		return draft{}, err
+		return session.Draft{}, err
 	}
 	if run.Scratch == "" && program.Mentions(workflow.Scratch) { // a script inside another shares its folder
 		root, err := workflow.ScratchRoot(a.Home)
 		if err != nil {
-			return draft{}, err
+			return session.Draft{}, err
 		}
 		run.Scratch = filepath.Join(root, run.ID)
 	}
@@ -122,7 +115,7 @@ func (a *Assistant) draftScript(ctx context.Context, run session.Run, program *w
 	if top := program.Goal(); top != nil {
 		state, err := a.Goals.Get(ctx, top.Name)
 		if err != nil {
-			return draft{}, err
+			return session.Draft{}, err
 		}
 		start.Saved, run.Outside = state.Vars, run.Outside || state.Outside
 		if state.Status != goal.Active {
@@ -130,24 +123,22 @@ func (a *Assistant) draftScript(ctx context.Context, run session.Run, program *w
 		}
 	}
 	if err := program.Missing(start.Vars()); err != nil && start.Skip == "" {
-		return draft{}, errors.New(err.Error()) // the call is at fault, and not the file
+		return session.Draft{}, errors.New(err.Error()) // the call is at fault, and not the file
 	}
 	run.Kind, run.Prompt, run.Subject = KindWorkflow, program.File, program.File
-	return draft{run, userMessage(steward.TextPart("Run " + program.File)), []session.Note{{Kind: kindScript, Body: start}}}, nil
+	return session.Draft{Run: run, Message: userMessage(steward.TextPart("Run " + program.File)), Notes: []session.Note{{Kind: kindScript, Body: start}}}, nil
 }
 
 // Variables returns those of variables.yaml. While that is broken they are the
 // last good ones, or none.
 func (a *Assistant) Variables(ctx context.Context) awl.Vars {
-	vars, err := workflow.Defaults(a.Home)
+	_, problems := whole(a.reloadVariables)()
+	for _, problem := range a.live.unreported(workflow.DefaultsFile, problems) {
+		a.Log.WarnContext(ctx, "variables.yaml was not read", "error", problem)
+	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if err != nil {
-		a.Log.WarnContext(ctx, "variables.yaml was not read", "error", err)
-		return a.variables
-	}
-	a.variables = vars
-	return vars
+	return a.variables
 }
 
 // Script returns the stored copy of the script that a run executes.

@@ -34,7 +34,7 @@ func (c *cli) listGoals(ctx context.Context, a *assistant.Assistant, _ []string)
 		})
 }
 
-func (c *cli) setGoalStatus(status goal.Status) action {
+func (c *cli) setGoalStatus(status goal.Status) body {
 	return func(ctx context.Context, a *assistant.Assistant, args []string) error {
 		if err := a.Goals.SetStatus(ctx, args[0], status); err != nil {
 			return err

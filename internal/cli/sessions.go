@@ -48,7 +48,7 @@ func (c *cli) listSessions(ctx context.Context, a *assistant.Assistant, _ []stri
 		})
 }
 
-func (c *cli) showSession(whole bool) action {
+func (c *cli) showSession(whole bool) body {
 	return func(ctx context.Context, a *assistant.Assistant, args []string) error {
 		s, err := a.Sessions.Session(ctx, args[0])
 		if err != nil {

@@ -24,24 +24,32 @@ func (e *SleepError) Unwrap() error { return steward.ErrSuspended }
 // The condition of the index runs_of_daemon.
 const daemonsUnfinished = `daemon AND status IN ('queued', 'running', 'waiting', 'sleeping', 'interrupted')`
 
-// Enqueue is [Store.Submit] for a run that a daemon is to drive, not before
-// run.Wake. It joins a transaction, so that the run is stored together with its cause.
-func Enqueue(ctx context.Context, tx *sql.Tx, run Run, message steward.Message, notes ...Note) error {
-	run.Session, run.Created, run.Daemon = cmp.Or(run.Session, store.NewID()), store.Now(), true
-	return insertRun(ctx, tx, run, append([]Note{{KindMessage, message}}, notes...))
+// A Draft is a run that is ready to be stored.
+type Draft struct {
+	Run     Run
+	Message steward.Message
+	Notes   []Note
 }
 
-// HandOver gives a run that has stopped short of its end to the daemon, and says whether it did.
-func HandOver(ctx context.Context, tx *sql.Tx, id string) (bool, error) {
+// Enqueue is [Store.Submit] for a run that a daemon is to drive, not before its
+// Wake. It joins a transaction, so that the run is stored together with its cause.
+func Enqueue(ctx context.Context, tx *sql.Tx, d Draft) error {
+	run := d.Run
+	run.Session, run.Created, run.Daemon = cmp.Or(run.Session, store.NewID()), store.Now(), true
+	return insertRun(ctx, tx, run, append([]Note{{KindMessage, d.Message}}, d.Notes...))
+}
+
+// HandOver gives a run that has stopped short of its end to the daemon.
+func HandOver(ctx context.Context, tx *sql.Tx, id string) error {
 	run, err := runIn(ctx, tx, id)
-	if err != nil || run.Status != Failed && run.Status != Interrupted {
-		return false, err
+	if err != nil {
+		return err
 	}
 	if _, err := claimable(ctx, tx, run); err != nil {
-		return false, fmt.Errorf("run %s cannot go on: %w", id, err)
+		return fmt.Errorf("run %s cannot go on: %w", id, err)
 	}
 	_, err = tx.ExecContext(ctx, `UPDATE runs SET daemon = TRUE, status = 'queued', error = '', wake_at = $2, attempt = attempt + 1 WHERE id = $1`, id, store.Time{})
-	return err == nil, err
+	return err
 }
 
 // A Pending is a daemon's run that has not ended.
@@ -92,8 +100,11 @@ func (s *Store) ClaimAttempt(ctx context.Context, id string, attempt int) (*Leas
 	})
 }
 
-// Detached returns a lease on no stored run. Its log reads as empty, and cannot be written.
+// Detached returns a lease on no stored run. Its log reads as empty, and cannot be
+// written; a mark of outside content is kept in its Run.
 func (s *Store) Detached(run Run) *Lease { return &Lease{Run: run, store: s} }
+
+func (l *Lease) detached() bool { return l.holder == "" }
 
 // Counts returns how many runs that are nobody's child have each of the unfinished statuses.
 func (s *Store) Counts(ctx context.Context) (map[Status]int, error) {

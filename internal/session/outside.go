@@ -15,11 +15,17 @@ func (s *Store) Outside(ctx context.Context, session string) (bool, error) {
 
 // Outside is [Store.Outside] for the lease's session.
 func (l *Lease) Outside(ctx context.Context) (bool, error) {
+	if l.detached() {
+		return l.Run.Outside, nil
+	}
 	return l.store.Outside(ctx, l.Run.Session)
 }
 
 // MarkOutside must be called before such content is logged.
 func (l *Lease) MarkOutside(ctx context.Context, source string) error {
+	if l.detached() {
+		l.Run.Outside = true
+	}
 	if marked, err := l.Outside(ctx); marked || err != nil {
 		return err
 	}

@@ -27,6 +27,9 @@ const (
 	Cancelled   Status = "cancelled"
 )
 
+// Ended says whether a run has got to its end, though one that has failed can be resumed.
+func (s Status) Ended() bool { return s == Done || s == Failed || s == Cancelled }
+
 // A Run is one piece of work in a session.
 type Run struct {
 	ID      string     `json:"run"`
@@ -56,6 +59,7 @@ type Options struct {
 	Autonomy  string `json:"autonomy"`
 
 	Action   string   `json:"action,omitempty"`     // the one that fired it, or its root
+	Cause    string   `json:"cause,omitempty"`      // of that firing
 	MaxTurns int      `json:"max_turns,omitempty"`  // instead of the setting
 	Budget   *float64 `json:"budget_usd,omitempty"` // instead of the setting
 	Channels []string `json:"channels,omitempty"`   // for its notifications

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -69,6 +70,20 @@ func (j Journal) Latest(ctx context.Context) (run string, at time.Time, err erro
 		err = nil
 	}
 	return run, last.Time, err
+}
+
+// Author returns the run that has, since some time, written what a file holds now, or "".
+func (j Journal) Author(ctx context.Context, path string, since time.Time) (string, error) {
+	var written string
+	run, err := store.First(ctx, j.DB, func(run *string) []any { return []any{run, &written} },
+		`SELECT run_id, written FROM undo_files WHERE created_at >= $2 AND path = $1 ORDER BY created_at DESC LIMIT 1`, path, store.Time{Time: since})
+	if errors.Is(err, sql.ErrNoRows) {
+		return "", nil
+	}
+	if data, unread := os.ReadFile(path); err != nil || unread != nil || digest(data) != written {
+		return "", err
+	}
+	return run, nil
 }
 
 // The outcomes for a file.

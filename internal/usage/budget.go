@@ -18,9 +18,12 @@ const tokensPerDollar = 200_000
 // ErrBudget is wrapped by the error of a request that was not sent.
 var ErrBudget = errors.New("the budget is spent")
 
+// DayBudgetName is in the text of an [ErrBudget] that is about the whole day.
+const DayBudgetName = "STEWARD_BUDGET_DAY"
+
 var (
 	runBudget = home.Setting[float64]{Name: "STEWARD_BUDGET_RUN", Default: "5", Kind: home.Amount, Help: "US dollars for one run; 0 for no cap"}
-	dayBudget = home.Setting[float64]{Name: "STEWARD_BUDGET_DAY", Default: "25", Kind: home.Amount, Help: "US dollars for one day; 0 for no cap"}
+	dayBudget = home.Setting[float64]{Name: DayBudgetName, Default: "25", Kind: home.Amount, Help: "US dollars for one day; 0 for no cap"}
 )
 
 // Settings describes this package's settings.

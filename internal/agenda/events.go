@@ -1,0 +1,84 @@
+package agenda
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"time"
+
+	"github.com/steward/steward/internal/event"
+	"github.com/steward/steward/internal/store"
+)
+
+// Accept stores an event for some actions, and returns when it is on the disk.
+// An event whose id an action has had before is ignored.
+func (a Agenda) Accept(ctx context.Context, e event.Event, actions []string) error {
+	id := cmp.Or(e.ID, store.NewID())
+	return a.DB.WriteDurably(ctx, func(tx *sql.Tx) error {
+		for _, action := range actions {
+			if _, err := tx.ExecContext(ctx, `
+				INSERT INTO action_events (action, id, firing_id, received_at, body) VALUES ($1, $2, '', $3, $4) ON CONFLICT DO NOTHING`,
+				action, id, store.Now(), store.JSON(e)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// A Burst is the events that wait for one action.
+type Burst struct {
+	Action      string
+	First, Last store.Time
+}
+
+// Bursts returns those of the actions that could fire now.
+func (a Agenda) Bursts(ctx context.Context, now time.Time) ([]Burst, error) {
+	return store.All(ctx, a.DB, func(b *Burst) []any { return []any{&b.Action, &b.First, &b.Last} }, `
+		SELECT action, first, last FROM (
+			SELECT action, min(received_at) AS first, max(received_at) AS last FROM action_events WHERE firing_id = '' GROUP BY action
+		) bursts WHERE EXISTS (SELECT 1 FROM action_state s WHERE s.action = bursts.action AND active AND run_id = '' AND hold_until <= $1)
+		ORDER BY first`, store.Time{Time: now})
+}
+
+// A Batch is the events that one firing takes.
+type Batch struct {
+	Events []event.Event
+
+	action string
+	ids    []string
+}
+
+// Batch returns an action's oldest waiting events: at least one if there is
+// any, and then as many as fit in size bytes.
+func (a Agenda) Batch(ctx context.Context, action string, size int) (Batch, error) {
+	type row struct {
+		id    string
+		size  int
+		event event.Event
+	}
+	b := Batch{action: action}
+	for r, err := range store.Each(ctx, a.DB, func(r *row) []any { return []any{&r.id, &r.size, store.JSON(&r.event)} },
+		`SELECT id, length(body), body FROM action_events WHERE action = $1 AND firing_id = '' ORDER BY received_at`, action) {
+		if size -= r.size; err != nil || size < 0 && len(b.ids) > 0 {
+			return b, err
+		}
+		b.Events, b.ids = append(b.Events, r.event), append(b.ids, r.id)
+	}
+	return b, nil
+}
+
+// TakenBy returns the [Step] that gives the events to a firing.
+func (b Batch) TakenBy(firing string) Step {
+	return func(ctx context.Context, tx *sql.Tx) error {
+		for _, id := range b.ids {
+			n, err := store.Exec(ctx, tx, `UPDATE action_events SET firing_id = $3 WHERE action = $1 AND id = $2 AND firing_id = ''`, b.action, id, firing)
+			if err != nil {
+				return err
+			} else if n == 0 {
+				return ErrOvertaken
+			}
+		}
+		return nil
+	}
+}

@@ -1,0 +1,163 @@
+package assistant
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/steward/steward/internal/action"
+	"github.com/steward/steward/internal/base/access"
+	"github.com/steward/steward/internal/home"
+	"github.com/steward/steward/internal/session"
+	"github.com/steward/steward/internal/usage"
+)
+
+// costPeriod is what an action's cost is shown for.
+const costPeriod = 30 * 24 * time.Hour
+
+func (d *driver) actionTools() []access.Tool {
+	return d.Actions.Tools(action.Desk{
+		Workspace: d.Run.Workspace, Now: time.Now, Vet: d.VetAction, Status: d.ActionStatus, Serving: d.Serving, Outside: d.Outside,
+		MarkOutside: func(ctx context.Context) error { return access.Halt(d.MarkOutside(ctx, "an action")) },
+	})
+}
+
+// VetAction says what an action would run with. It fails if the action could not start at all.
+func (a *Assistant) VetAction(_ context.Context, act action.Action) (v action.Vetting, _ error) {
+	r := &home.Reader{Home: a.Home}
+	if v.BudgetUSD = usage.BudgetFrom(r).Run; r.Err != nil {
+		return v, r.Err
+	} else if act.BudgetUSD != nil {
+		v.BudgetUSD = *act.BudgetUSD
+	}
+	if err := a.Outbox.CheckConfigured(act.Channels); err != nil {
+		v.Warnings = append(v.Warnings, err.Error())
+	}
+	if act.Model != "" {
+		if _, err := a.Models.Main(act.Model); err != nil {
+			return v, err
+		}
+	}
+	if _, err := a.Workspace(act); err != nil {
+		return v, err
+	}
+	switch act.Kind() {
+	case action.Workflow:
+		program, err := a.scriptOf(act)
+		if err != nil {
+			return v, err
+		}
+		v.Script, v.ScriptHash, v.Commands = program.File, program.Hash(), program.Commands
+		for _, warning := range program.Warnings() {
+			v.Warnings = append(v.Warnings, warning.Error())
+		}
+	case action.MCPPrompt:
+		pool, err := a.Servers()
+		if server, _ := act.MCPPrompt(); err == nil && !pool.Has(server) {
+			v.Warnings = append(v.Warnings, fmt.Sprintf("there is no MCP server called %q; see steward mcp list", server))
+		}
+	case action.Plain, action.Reminder, action.Synthesis:
+	}
+	return v, nil
+}
+
+// ActionStatus says where an action stands, and lists so many of its latest firings.
+func (a *Assistant) ActionStatus(ctx context.Context, act action.Action, history int) (action.Status, error) {
+	statuses, err := a.statuses(ctx, []action.Action{act}, history)
+	return last(statuses), err
+}
+
+// ActionStatuses is [Assistant.ActionStatus] for many, without their histories.
+func (a *Assistant) ActionStatuses(ctx context.Context, actions []action.Action) ([]action.Status, error) {
+	return a.statuses(ctx, actions, 0)
+}
+
+func (a *Assistant) statuses(ctx context.Context, actions []action.Action, history int) ([]action.Status, error) {
+	spent, err := a.Usage.Since(ctx, time.Now().Add(-costPeriod))
+	if err != nil {
+		return nil, err
+	}
+	costs := map[string]float64{}
+	for _, share := range spent.Actions {
+		costs[share.Name] = share.KnownCost
+	}
+	statuses := make([]action.Status, len(actions))
+	for i, act := range actions {
+		s := &statuses[i]
+		if *s, err = a.Schedule.Status(ctx, act, history); err != nil {
+			return nil, err
+		}
+		s.CostUSD, err = costs[act.Name], a.price(ctx, s.Last)
+		for j := range s.History {
+			err = errors.Join(err, a.price(ctx, &s.History[j]))
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return statuses, nil
+}
+
+func (a *Assistant) price(ctx context.Context, f *action.Firing) error {
+	if f == nil {
+		return nil
+	}
+	total, err := a.total(ctx, f.Run)
+	f.CostUSD = total.Cost
+	return err
+}
+
+// ArchiveActions moves the one-time actions that are over to the archive, and returns how many those were.
+func (a *Assistant) ArchiveActions(ctx context.Context) (int, error) { return a.Schedule.Archive(ctx) }
+
+// RunAction fires an action now, and drives its run in the foreground. A
+// reminder has none, so its outcome is blank.
+func (a *Assistant) RunAction(ctx context.Context, name string, face Face) Outcome {
+	act, err := a.Actions.Get(name)
+	if err != nil {
+		return Outcome{Err: err}
+	}
+	firing, err := a.Schedule.FireNow(ctx, act)
+	if err != nil {
+		return Outcome{Err: err}
+	}
+	if !firing.HasRun {
+		face.Note(firing.Result)
+		return Outcome{Err: a.Outbox.Flush(ctx, "")}
+	}
+	outcome := a.Resume(ctx, firing.ID, face)
+	if ctx.Err() != nil { // or else the daemon would go on with what the user has stopped
+		ctx := context.WithoutCancel(ctx)
+		if run, err := a.Sessions.Run(ctx, firing.ID); err == nil && !run.Status.Ended() {
+			outcome.Err = errors.Join(outcome.Err, a.Cancel(ctx, firing.ID), a.settle(ctx, firing.ID))
+		}
+	}
+	return outcome
+}
+
+// settle does in the foreground what a daemon would after a run of an action.
+func (a *Assistant) settle(ctx context.Context, run string) error {
+	firing, err := a.Schedule.Agenda.Firing(ctx, run)
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil // it has been pruned
+	} else if err != nil {
+		return err
+	}
+	if err := a.Schedule.Settle(ctx, firing.Action, run); err != nil {
+		return err
+	}
+	return a.Outbox.Flush(ctx, run)
+}
+
+// An actor is the assistant as the scheduler sees it.
+type actor struct{ *Assistant }
+
+func (a actor) Refuse(ctx context.Context, item session.Exchange, why string) error {
+	run, err := a.Sessions.Run(ctx, item.Run)
+	if err != nil {
+		return err
+	}
+	return a.handBack(ctx, run, item, access.Answer{Denied: true, Text: why})
+}

@@ -1,0 +1,64 @@
+package assistant
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/steward/steward"
+	"github.com/steward/steward/internal/home"
+	"github.com/steward/steward/internal/session"
+)
+
+// The daemon's settings.
+var (
+	Workers = home.Setting[int]{Name: "STEWARD_WORKERS", Default: "4", Kind: home.Positive, Help: "How many runs the daemon drives at once"}
+	Listen  = home.Setting[string]{Name: "STEWARD_LISTEN", Kind: home.Text, Help: "The daemon's address; by default a port of 127.0.0.1 that it chooses once"}
+)
+
+// ServeLock is the file in the home that a daemon keeps locked.
+const ServeLock = "serve.lock"
+
+// claimPause is how long a run is left alone after it could not be claimed.
+const claimPause = 5 * time.Second
+
+// Serving says whether a daemon is running on this home.
+func (a *Assistant) Serving() bool {
+	probe := flock.New(a.Home.Path(ServeLock), flock.SetFlag(os.O_RDONLY))
+	defer probe.Close()
+	free, err := probe.TryRLock()
+	return err == nil && !free
+}
+
+// Take drives one attempt of a daemon's run, unless that attempt has been made.
+// How the run ends is in its status, and is no error.
+func (a *Assistant) Take(ctx context.Context, id string, attempt int) error {
+	lease, err := a.Sessions.ClaimAttempt(ctx, id, attempt)
+	if errors.Is(err, session.ErrStale) {
+		return nil
+	} else if err != nil {
+		return errors.Join(err, a.Sessions.Postpone(ctx, id, attempt, time.Now().Add(claimPause)))
+	}
+	plan, err := a.planFor(ctx, lease.Run)
+	if ctx.Err() != nil {
+		return lease.Release(ctx, session.Interrupted, context.Cause(ctx).Error())
+	} else if err != nil {
+		return lease.Release(ctx, session.Failed, a.Home.Secrets.Mask(err.Error()))
+	}
+	plan.daemon = true
+	a.drive(ctx, lease, plan, logFace{a.Log.With("run", id)}) // which logs the outcome
+	return nil
+}
+
+// A logFace is the [Face] of a run that nobody watches.
+type logFace struct{ log *slog.Logger }
+
+func (logFace) Begin(session.Run)          {}
+func (logFace) Show(steward.Event)         {}
+func (logFace) Step(Progress)              {}
+func (f logFace) Note(text string)         { f.log.Info(text) }
+func (logFace) Prompter() session.Prompter { return nil }
