@@ -1,14 +1,10 @@
 package trigger
 
 import (
-	"errors"
 	"iter"
 	"math/bits"
 	"slices"
-	"strings"
 	"time"
-
-	"github.com/robfig/cron/v3"
 )
 
 const (
@@ -16,8 +12,8 @@ const (
 	allDates  = 1<<32 - 2
 	allMonths = 1<<13 - 2
 
-	// The longest wait is for a 29 February, across a century that has none.
-	longestWait = 8 * 366
+	// The longest wait is for a 29 February on a given weekday, across a century that has none.
+	longestWait = 40 * 366
 )
 
 // A calendar is the wall times of a schedule or a cron expression, as sets of bits.
@@ -29,43 +25,6 @@ type calendar struct {
 
 func weekly(at clock, days weekdays) calendar {
 	return calendar{minutes: 1 << (at % 60), hours: 1 << (at / 60), dates: allDates, months: allMonths, days: days}
-}
-
-func parseCron(text string) (calendar, error) {
-	fields := strings.Fields(text)
-	if len(fields) != 5 || strings.ContainsAny(text, "=@") {
-		return calendar{}, errors.New("use five fields: minute, hour, day of the month, month and day of the week")
-	}
-	fields[4] = sundayAsZero(fields[4])
-	parsed, err := cron.ParseStandard(strings.Join(fields, " "))
-	if err != nil {
-		return calendar{}, err
-	}
-	const star = 1 << 63 // the parser's mark on a field written as *
-	s := parsed.(*cron.SpecSchedule)
-	c := calendar{
-		minutes: s.Minute &^ star, hours: s.Hour &^ star, dates: s.Dom &^ star, months: s.Month &^ star,
-		days: weekdays(s.Dow), either: (s.Dom|s.Dow)&star == 0,
-	}
-	for d := time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC); d.Year() == 2000; d = d.Add(day) { // a leap year
-		if c.minutes != 0 && c.hours != 0 && c.includes(d) {
-			return c, nil
-		}
-	}
-	return calendar{}, errors.New("that time never comes")
-}
-
-// sundayAsZero rewrites the 7 that crontabs allow for Sunday, and the parser does not.
-func sundayAsZero(field string) string {
-	items := strings.Split(field, ",")
-	for i, item := range items {
-		if item == "7" {
-			items[i] = "0"
-		} else if from, ok := strings.CutSuffix(item, "-7"); ok {
-			items[i] = from + "-6,0"
-		}
-	}
-	return strings.Join(items, ",")
 }
 
 func (c calendar) includes(date time.Time) bool {

@@ -5,12 +5,16 @@ import "time"
 // grace is how late a slot on the clock may still run.
 const grace = 24 * time.Hour
 
+// onTheWall drops a time's monotonic reading, which stands still while a machine
+// sleeps. A due time that kept it would not come until that much later.
+func onTheWall(t time.Time) time.Time { return t.Round(0) }
+
 // First returns when an action that is first seen at that time is due. Only a
 // [Once] can be due before then. An event trigger is never due.
 func (t Trigger) First(seen time.Time) (time.Time, bool) {
 	switch t.Type {
 	case Interval:
-		return seen, true
+		return onTheWall(seen), true
 	case Once:
 		return t.once, true
 	case IntervalRange:
@@ -27,7 +31,7 @@ func (t Trigger) First(seen time.Time) (time.Time, bool) {
 func (t Trigger) Next(after time.Time) (time.Time, bool) {
 	switch t.Type {
 	case Interval:
-		return after.Add(t.every), true
+		return onTheWall(after).Add(t.every), true
 	case IntervalRange:
 		w := t.window(after)
 		if after.Before(w.opens) {
@@ -69,7 +73,7 @@ type Catchup struct {
 // A slot on the clock is skipped when it is over 24 hours late, and that of an
 // [IntervalRange] when its window has closed. An [Interval] is never skipped.
 func (t Trigger) Overdue(due, now time.Time) Catchup {
-	c := Catchup{Slot: due}
+	c := Catchup{Slot: onTheWall(due)}
 	switch t.Type {
 	case Interval:
 		c.advance(now, t.every)
@@ -94,15 +98,14 @@ func (t Trigger) Overdue(due, now time.Time) Catchup {
 		}
 	}
 	if t.Fixed() {
-		c.Skip = now.Round(0).Sub(c.Slot) > grace
+		c.Skip = now.Sub(c.Slot) > grace
 	}
 	return c
 }
 
 // advance takes as many whole steps as fit until limit.
 func (c *Catchup) advance(limit time.Time, step time.Duration) {
-	// Round drops the monotonic reading, which stands still while a machine sleeps.
-	n := max(0, int64(limit.Round(0).Sub(c.Slot)/step))
+	n := max(0, int64(limit.Sub(c.Slot)/step))
 	c.Slot, c.Missed = c.Slot.Add(time.Duration(n)*step), c.Missed+int(n)
 }
 

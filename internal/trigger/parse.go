@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"path/filepath"
+	"path"
 	"regexp"
 	"strings"
 	"time"
@@ -28,7 +28,7 @@ func Parse(raw json.RawMessage) (Trigger, error) {
 	var t Trigger
 	var p parser
 	err := json.Unmarshal(raw, (*fields)(&t))
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" && wrong.Field != "type" {
 		p.err = fmt.Errorf("%q must be a %s, not a JSON %s", wrong.Field, wrong.Type.Kind(), wrong.Value)
 	} else if err != nil {
 		return Trigger{}, fmt.Errorf("the trigger must be a JSON object such as %s", examples[Schedule])
@@ -121,7 +121,7 @@ func (p *parser) events(t *Trigger) {
 	t.quiet = optional(p, "debounce", t.Debounce, parseDuration, 0)
 	switch t.Type {
 	case File:
-		required(p, "path", t.Path, func(glob string) (bool, error) { return filepath.Match(glob, glob) })
+		required(p, "path", t.Path, func(glob string) (bool, error) { return path.Match(glob, "") })
 	case MQTT:
 		required(p, "topic", t.Topic, topicFilter)
 	case DBus:

@@ -162,17 +162,22 @@ func parseZone(text string) (*time.Location, error) {
 			title[i] = c - 'a' + 'A'
 		}
 	}
-	for _, name := range []string{strings.TrimSpace(text), string(title), strings.ToUpper(string(title))} {
+	area, place, _ := strings.Cut(string(title), "/")
+	for _, name := range []string{
+		strings.TrimSpace(text), string(title), strings.ToUpper(string(title)),
+		strings.ToUpper(area) + "/" + place, area + "/" + strings.ToUpper(place), // US/Eastern, Etc/UTC
+	} {
 		if zone, err := time.LoadLocation(name); err == nil {
 			return zone, nil
 		}
 	}
-	return nil, errors.New("use an IANA name such as Europe/Berlin")
+	return nil, errors.New("use an IANA name, with its capitals, such as Europe/Berlin")
 }
 
 // parseStamp reads a date and time, which is in zone unless it has an offset.
 func parseStamp(text string, zone *time.Location) (time.Time, error) {
 	text = strings.Replace(strings.ToUpper(strings.TrimSpace(text)), " ", "T", 1)
+	text = strings.NewReplacer(" +", "+", " -", "-", " UTC", "Z").Replace(text)
 	for _, layout := range []string{"2006-01-02T15:04:05", "2006-01-02T15:04"} {
 		if wall, err := time.Parse(layout, text); err == nil {
 			return reach(wall, zone), nil
@@ -183,5 +188,5 @@ func parseStamp(text string, zone *time.Location) (time.Time, error) {
 			}
 		}
 	}
-	return time.Time{}, errors.New("use a date and a time, such as 2027-01-05 14:00 or 2027-01-05T14:00:00+01:00")
+	return time.Time{}, errors.New("use a date that exists and a time, such as 2027-01-05 14:00 or 2027-01-05T14:00:00+01:00")
 }
