@@ -51,9 +51,9 @@ var (
 
 // Settings describes every setting.
 func Settings() []home.Info {
-	own := []home.Info{maxTurns.Info(), queryTimeout.Info(), repeatableTools.Info(), ContextLevel.Info(), Workers.Info(), Listen.Info(), schedule.AlertChannels.Info()}
+	own := []home.Info{maxTurns.Info(), queryTimeout.Info(), repeatableTools.Info(), ContextLevel.Info()}
 	return slices.Concat(models.Settings(), own, policy.Settings(), usage.Settings(), servers.Settings(), report.Settings(), websearch.Settings(),
-		skills.Settings(), plugin.Settings(), memory.Settings(), embedding.Settings(), compact.Settings(), goal.Settings(), notify.Settings(), home.Settings())
+		skills.Settings(), plugin.Settings(), memory.Settings(), embedding.Settings(), compact.Settings(), goal.Settings(), daemonSettings(), notify.Settings(), home.Settings())
 }
 
 // An Assistant is one bot, open for work. It is safe for concurrent use.

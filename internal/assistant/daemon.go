@@ -4,13 +4,16 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"net/url"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
 
 	"github.com/steward/steward"
 	"github.com/steward/steward/internal/home"
+	"github.com/steward/steward/internal/schedule"
 	"github.com/steward/steward/internal/session"
 )
 
@@ -18,7 +21,21 @@ import (
 var (
 	Workers = home.Setting[int]{Name: "STEWARD_WORKERS", Default: "4", Kind: home.Positive, Help: "How many runs the daemon drives at once"}
 	Listen  = home.Setting[string]{Name: "STEWARD_LISTEN", Kind: home.Text, Help: "The daemon's address; by default a port of 127.0.0.1 that it chooses once"}
+	TLSCert = home.Setting[string]{Name: "STEWARD_TLS_CERT_FILE", Kind: home.Text, Help: "The daemon's certificate, in PEM"}
+	TLSKey  = home.Setting[string]{Name: "STEWARD_TLS_KEY_FILE", Kind: home.Text, Help: "The private key of that certificate"}
+
+	PublicURL = home.Setting[*url.URL]{
+		Name: "STEWARD_PUBLIC_URL", Help: "Where other machines reach the daemon, as through a proxy or a tunnel",
+		Kind: home.Kind[*url.URL]{Want: "an http or https URL with no path", Parse: func(text string) (*url.URL, bool) {
+			u, err := url.Parse(strings.TrimSuffix(text, "/"))
+			return u, err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Hostname() != "" && u.Path == ""
+		}},
+	}
 )
+
+func daemonSettings() []home.Info {
+	return []home.Info{Workers.Info(), Listen.Info(), TLSCert.Info(), TLSKey.Info(), PublicURL.Info(), schedule.AlertChannels.Info()}
+}
 
 // ServeLock is the file in the home that a daemon keeps locked.
 const ServeLock = "serve.lock"

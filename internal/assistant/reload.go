@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/steward/steward/internal/awl"
+	"github.com/steward/steward/internal/base/userfile"
 	"github.com/steward/steward/internal/home"
 	"github.com/steward/steward/internal/models"
 	"github.com/steward/steward/internal/plugin"
@@ -168,14 +169,7 @@ func (seen survey) of(s source) []stamp {
 	return stamps
 }
 
-func sameStamps(a, b []stamp) bool {
-	return slices.EqualFunc(a, b, func(a, b stamp) bool {
-		if a == nil || b == nil {
-			return a == b
-		}
-		return os.SameFile(a, b) && a.Size() == b.Size() && a.Mode() == b.Mode() && a.ModTime().Equal(b.ModTime())
-	})
-}
+func sameStamps(a, b []stamp) bool { return slices.EqualFunc(a, b, userfile.SameVersion) }
 
 func (a *Assistant) reloadServers() (changed bool, problems []error) {
 	a.mu.Lock()

@@ -179,6 +179,8 @@ func (c *cli) root() *cobra.Command {
 	root.AddCommand(c.workflowCommands()...)
 	root.AddCommand(c.promptCommands()...)
 	root.AddCommand(c.memoryCommands()...)
+	root.AddCommand(c.actionCommands()...)
+	root.AddCommand(c.serviceCommand(), c.serveCommand(), c.statusCommand())
 	root.Example = `  steward ask "What is in this folder?"
   git diff | steward ask "Review this change"
   steward ask --session trip "Plan three days in Lyon"`
@@ -218,12 +220,12 @@ func group(name, short string, commands ...*cobra.Command) *cobra.Command {
 	return cmd
 }
 
-// An action is the body of a command that needs the assistant.
-type action func(ctx context.Context, a *assistant.Assistant, args []string) error
+// A body is what a command that needs the assistant does.
+type body func(ctx context.Context, a *assistant.Assistant, args []string) error
 
 // command returns a command whose arguments are checked against its usage
 // line, in which [X] is optional and X... takes the rest.
-func (c *cli) command(use, short string, do action) *cobra.Command {
+func (c *cli) command(use, short string, do body) *cobra.Command {
 	return plainCommand(use, short, func(ctx context.Context, args []string) error {
 		a, err := c.open(ctx)
 		if err != nil {

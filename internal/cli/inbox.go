@@ -56,7 +56,9 @@ func writeInbox(w io.Writer, inbox []session.Exchange) {
 			fmt.Fprintf(w, "steward answer %s TEXT\n\n", item.ID)
 			continue
 		}
-		fmt.Fprintf(w, "steward approve %s\nsteward approve %[1]s --always   # also allows %s\nsteward deny %[1]s\n\n",
-			item.ID, strings.ReplaceAll(item.Always, "\n", " "))
+		if fmt.Fprintf(w, "steward approve %s\n", item.ID); item.Always != "" {
+			fmt.Fprintf(w, "steward approve %s --always   # also allows %s\n", item.ID, strings.ReplaceAll(item.Always, "\n", " "))
+		}
+		fmt.Fprintf(w, "steward deny %s\n\n", item.ID)
 	}
 }

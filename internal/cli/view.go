@@ -143,6 +143,12 @@ func (v *view) progress(text string) {
 func (v *view) finish(ctx context.Context, a *assistant.Assistant, outcome assistant.Outcome) error {
 	v.stream((*terminal.Stream).Flush)
 	ctx = context.WithoutCancel(ctx)
+	if outcome.Run == "" && outcome.Err == nil { // a reminder needs no run
+		return v.printReport(func() (assistant.Report, error) { return assistant.Report{Run: session.Run{Status: session.Done}}, nil })
+	}
+	if outcome.Run == "" && outcome.Err == nil { // as for a reminder, which needs no run
+		return v.printReport(func() (assistant.Report, error) { return assistant.Report{Run: session.Run{Status: session.Done}}, nil })
+	}
 	if outcome.Run == "" {
 		failure := outcome.Err.Error()
 		if v.home != nil {
@@ -161,6 +167,12 @@ func (v *view) finish(ctx context.Context, a *assistant.Assistant, outcome assis
 
 // conclude prints the answer or what is waited for, and tells a failure how to go on.
 func (v *view) conclude(ctx context.Context, a *assistant.Assistant, run session.Run, failure error) (explained, err error) {
+	if failure == nil && run.Status != session.Done { // it has been given back to the daemon
+		if v.Note("Run " + run.ID + " goes on in the daemon."); !a.Serving() {
+			v.Note("None is running: start it with steward serve.")
+		}
+		return nil, nil
+	}
 	// A reply that was cut off is still the answer, as far as it goes.
 	script, ended := errors.AsType[*assistant.ScriptError](failure)
 	shown := v.markdown != nil && v.run != ""

@@ -195,7 +195,7 @@ func (s *Scheduler) start(ctx context.Context, f *firing) error {
 func (s *Scheduler) makeUp(ctx context.Context) error {
 	states, err := s.Agenda.States(ctx)
 	for key, state := range states {
-		a, ok := s.action(key)
+		a, ok := s.Action(key)
 		if ok && state.Active && state.Failures > 0 && state.Run == "" && a.Trigger.Fixed() && state.Due != nil && state.Due.After(time.Now()) {
 			err = errors.Join(err, s.retry(ctx, state))
 		}

@@ -152,14 +152,14 @@ func (l *loop) fireDue(ctx context.Context) (fired, finished bool, err error) {
 		return false, true, err
 	}
 	for _, state := range due {
-		if a, ok := l.action(state.Action); ok && time.Since(now) < slice {
+		if a, ok := l.Action(state.Action); ok && time.Since(now) < slice {
 			fired, err = true, errors.Join(err, l.launch(ctx, a, func() error { return l.fireSlot(ctx, a, state) }))
 		}
 	}
 	// Slots get no more than their slice, so that they cannot starve events.
 	finished, begun := time.Since(now) < slice, time.Now()
 	for _, burst := range bursts {
-		if a, ok := l.action(burst.Action); ok && ripe(burst, a.Trigger, now) && time.Since(begun) < slice {
+		if a, ok := l.Action(burst.Action); ok && ripe(burst, a.Trigger, now) && time.Since(begun) < slice {
 			fired, err = true, errors.Join(err, l.launch(ctx, a, func() error { return l.fireEvents(ctx, a) }))
 		}
 	}

@@ -72,8 +72,8 @@ type Scheduler struct {
 	over    bool                     // a one-time action may be ready for the archive
 }
 
-// action returns the action with a key, unless it is gone or was never valid.
-func (s *Scheduler) action(key string) (action.Action, bool) {
+// Action returns the action with a key, unless it is gone or was never valid.
+func (s *Scheduler) Action(key string) (action.Action, bool) {
 	s.mu.Lock()
 	actions := s.actions
 	s.mu.Unlock()

@@ -38,7 +38,7 @@ func (s *Scheduler) Settle(ctx context.Context, key, id string) error {
 	} else if err != nil || !run.Status.Ended() {
 		return err
 	}
-	a, known := s.action(key)
+	a, known := s.Action(key)
 	if !known {
 		a = action.Action{Name: cmp.Or(run.Action, key), Channels: run.Channels}
 	}

@@ -132,3 +132,11 @@ func Replace(path string, data []byte, prepare func(draft *os.File) error) (err 
 	}
 	return os.Rename(draft.Name(), path)
 }
+
+// SameVersion says whether two looks at a file found it unchanged. Nil stands for no file.
+func SameVersion(a, b os.FileInfo) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return os.SameFile(a, b) && a.Size() == b.Size() && a.Mode() == b.Mode() && a.ModTime().Equal(b.ModTime())
+}

@@ -1,0 +1,49 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/steward/steward/internal/assistant"
+	"github.com/steward/steward/internal/daemon"
+	"github.com/steward/steward/internal/notify"
+	"github.com/steward/steward/internal/web"
+)
+
+func (c *cli) serveCommand() *cobra.Command {
+	var address web.Address
+	cmd := c.command("serve", "Run the daemon, which fires actions and delivers notifications", func(ctx context.Context, a *assistant.Assistant, _ []string) error {
+		err := daemon.Serve(ctx, a, daemon.Config{
+			Listen: address,
+			Ready: func(info daemon.Info) {
+				c.note(fmt.Sprintf("Serving %s at %s. Ctrl-C stops it.", a.Home.Dir, info.URL))
+			},
+			Console: c.showNotification,
+		})
+		if errors.As(err, new(web.AddressError)) {
+			return usageError{err}
+		}
+		return err
+	})
+	cmd.Aliases = []string{"monitor"}
+	cmd.Flags().StringVar(&address.HostPort, "listen", "", "listen at this `address`, such as 127.0.0.1:8420")
+	cmd.Flags().BoolVar(&address.PlainHTTP, "plain-http", false, "allow an address other than loopback without TLS")
+	return cmd
+}
+
+func (c *cli) showNotification(n notify.Notification) {
+	c.screen.Lock()
+	defer c.screen.Unlock()
+	// A console that has gone, as after a hang-up, must not stop the daemon.
+	if c.json {
+		_ = c.printJSON(n, "")
+		return
+	}
+	// Indented, so that a message cannot pose as another notification.
+	_ = c.printLine(n, "%s [%s] %s\n  %s", n.Time.Local().Format(time.DateTime), n.Level, n.Title, strings.ReplaceAll(n.Message, "\n", "\n  "))
+}

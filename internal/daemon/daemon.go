@@ -1,0 +1,167 @@
+// Package daemon is the process that a user leaves running. It holds the
+// home's lock, and connects the scheduler to the queue, the event sources, the
+// outbox and the web server.
+//
+// It keeps nothing that a crash could lose: killing it and starting it again is
+// only slower than stopping it.
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/steward/steward/internal/assistant"
+	"github.com/steward/steward/internal/event"
+	"github.com/steward/steward/internal/notify"
+	"github.com/steward/steward/internal/queue"
+	"github.com/steward/steward/internal/session"
+	"github.com/steward/steward/internal/web"
+)
+
+const (
+	// grace is how long runs get to finish when the daemon stops. A call that is
+	// cut off after that has an unknown outcome, as after a crash.
+	grace = 3 * time.Second
+	// lockPatience outlasts a command that only looks at the lock, and a killed daemon's last moments.
+	lockPatience = time.Second
+	choresEvery  = time.Hour
+)
+
+// Config is what [Serve] needs besides an assistant.
+type Config struct {
+	Listen web.Address
+	// Ready is called once events are heard and requests are answered.
+	Ready func(Info)
+	// Console shows a notification of that channel.
+	Console func(notify.Notification)
+}
+
+type daemon struct {
+	*assistant.Assistant
+	queue *queue.Queue
+	hub   *event.Hub
+	files files
+	info  Info
+
+	stopping atomic.Bool
+	driving  atomic.Int64
+}
+
+// Serve runs until ctx ends, which is no error. Runs that it has to cut short go on at the next start.
+func Serve(ctx context.Context, a *assistant.Assistant, c Config) (err error) {
+	workers, err := assistant.Workers.Get(a.Home)
+	if err != nil {
+		return err
+	}
+	lock, err := lockHome(ctx, a)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+
+	server, err := web.Listen(ctx, a, c.Listen)
+	if err != nil {
+		return err
+	}
+	defer server.Close()
+	d := &daemon{Assistant: a, info: newInfo(server)}
+	if err := d.migrate(ctx); err != nil {
+		return err
+	}
+	if err := a.Sessions.Renumber(ctx); err != nil {
+		return err
+	}
+
+	// These outlast ctx, for the sake of the runs that get their grace.
+	lasting, end := context.WithCancel(context.WithoutCancel(ctx))
+	var services sync.WaitGroup
+	defer services.Wait()
+	defer end()
+	a.Warm(lasting)
+	services.Go(func() { a.Outbox.Serve(lasting, c.Console) })
+
+	if d.queue, err = queue.Open(ctx, queue.Config{Path: a.Home.Path("queue.db"), Workers: workers, Log: a.Log, Do: d.do}); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, d.drain()) }()
+	if d.hub, err = d.newHub(lasting); err != nil {
+		return err
+	}
+	defer d.hub.Close()
+	if err := d.Refresh(ctx); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, d.withdraw()) }()
+	return d.run(ctx, server, c.Ready)
+}
+
+func (d *daemon) run(ctx context.Context, server *web.Server, ready func(Info)) error {
+	if err := d.publish(); err != nil {
+		return err
+	}
+	ready(d.info)
+	ctx, stop := context.WithCancel(ctx)
+	var loops sync.WaitGroup
+	defer loops.Wait()
+	defer stop()
+	loops.Go(func() { d.Schedule.Run(ctx, d) })
+	loops.Go(func() { d.doChores(ctx) })
+	return server.Serve(ctx)
+}
+
+func lockHome(ctx context.Context, a *assistant.Assistant) (*flock.Flock, error) {
+	lock := flock.New(a.Home.Path(assistant.ServeLock))
+	ctx, cancel := context.WithTimeout(ctx, lockPatience)
+	defer cancel()
+	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); !errors.Is(err, context.DeadlineExceeded) {
+		return lock, err
+	}
+	other := ""
+	if info, err := Running(a); err == nil && info != nil {
+		other = fmt.Sprintf(" (process %d, at %s)", info.PID, info.URL)
+	}
+	return nil, fmt.Errorf("another daemon is already running on %s%s; stop it first, or give this one a home of its own with --bot", a.Home.Dir, other)
+}
+
+// Start implements [schedule.Daemon].
+func (d *daemon) Start(ctx context.Context, run session.Pending) error {
+	return d.queue.Add(ctx, queue.Job{Run: run.ID, Attempt: run.Attempt})
+}
+
+func (d *daemon) do(ctx context.Context, job queue.Job) error {
+	d.driving.Add(1)
+	defer d.driving.Add(-1)
+	if d.stopping.Load() {
+		return nil // the run stays ready, and gets a new job at the next start
+	}
+	return d.Take(ctx, job.Run, job.Attempt)
+}
+
+// drain gives the runs their grace, and then interrupts them.
+func (d *daemon) drain() error {
+	d.stopping.Store(true)
+	for begun := time.Now(); d.driving.Load() > 0 && time.Since(begun) < grace; {
+		time.Sleep(10 * time.Millisecond)
+	}
+	return d.queue.Close()
+}
+
+func (d *daemon) doChores(ctx context.Context) {
+	for tick := time.Tick(choresEvery); ; {
+		d.Prune(ctx)
+		if err := d.queue.Prune(ctx, time.Now().Add(-choresEvery)); err != nil && ctx.Err() == nil {
+			d.Log.WarnContext(ctx, "the queue's old records were not pruned", "error", err)
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick:
+		}
+	}
+}

@@ -1,0 +1,57 @@
+package daemon
+
+import (
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"time"
+
+	"github.com/steward/steward/internal/assistant"
+	"github.com/steward/steward/internal/base/userfile"
+	"github.com/steward/steward/internal/event"
+	"github.com/steward/steward/internal/web"
+)
+
+const infoFile = "serve.json"
+
+// Info is what a daemon that is ready says of itself, in serve.json.
+type Info struct {
+	URL     string         `json:"url"`
+	Token   string         `json:"token,omitempty"`
+	PID     int            `json:"pid"`
+	Started time.Time      `json:"started"`
+	Sources []event.Status `json:"event_sources,omitempty"`
+
+	published bool
+}
+
+func newInfo(server *web.Server) Info {
+	return Info{URL: server.URL, Token: server.Token, PID: os.Getpid(), Started: time.Now().Truncate(time.Second)}
+}
+
+func (d *daemon) publish() error {
+	text, err := json.MarshalIndent(d.info, "", "  ")
+	if err != nil {
+		return err
+	}
+	d.info.published = true
+	return userfile.Write(d.Home.Path(infoFile), append(text, '\n'))
+}
+
+func (d *daemon) withdraw() error {
+	if err := os.Remove(d.Home.Path(infoFile)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+// Running returns the home's daemon, or nil if none is ready. The file alone does not tell, since a kill leaves it behind.
+func Running(a *assistant.Assistant) (*Info, error) {
+	if !a.Serving() {
+		return nil, nil
+	}
+	var info *Info
+	err := userfile.ReadJSON(a.Home.Path(infoFile), &info)
+	return info, err
+}

@@ -1,0 +1,126 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/steward/steward/internal/action"
+	"github.com/steward/steward/internal/base/userfile"
+	"github.com/steward/steward/internal/event"
+	"github.com/steward/steward/internal/store"
+)
+
+// files is what the daemon remembers of the actions' file.
+type files struct {
+	read    bool
+	loaded  os.FileInfo // the version that has been dealt with; nil if there is no file
+	suspect os.FileInfo // one that made no sense, as a file does while it is being written
+	sources event.Settings
+}
+
+// Refresh implements [schedule.Daemon]. Only the scheduler's goroutine calls it, so reloads never overlap.
+func (d *daemon) Refresh(ctx context.Context) error {
+	changed, problems := d.Reload(ctx)
+	if len(changed) > 0 {
+		d.Log.InfoContext(ctx, "reloaded "+strings.Join(changed, ", "))
+	}
+	var err error
+	for _, problem := range problems {
+		err = errors.Join(err, d.Schedule.Alert(ctx, "A file is not valid", problem))
+	}
+	err = errors.Join(err, d.reloadActions(ctx))
+	if sources := d.hub.Status(); !slices.Equal(sources, d.info.Sources) {
+		if d.info.Sources = sources; d.info.published {
+			err = errors.Join(err, d.publish())
+		}
+	}
+	return err
+}
+
+func (d *daemon) reloadActions(ctx context.Context) error {
+	version, _ := os.Stat(d.Actions.Path()) // Load reports what matters
+	if d.files.read && userfile.SameVersion(version, d.files.loaded) {
+		return nil
+	}
+	file, err := d.Actions.Load()
+	switch {
+	case err == nil:
+		err = d.adopt(ctx, file)
+	case d.files.read && !userfile.SameVersion(version, d.files.suspect):
+		d.files.suspect = version
+		return nil
+	default:
+		err = d.Schedule.Alert(ctx, "The actions were not reloaded", err)
+	}
+	if err == nil {
+		d.files.read, d.files.loaded = true, version
+	}
+	return err
+}
+
+func (d *daemon) adopt(ctx context.Context, file action.File) error {
+	active, err := d.Schedule.Reload(ctx, file)
+	if err != nil {
+		return err
+	}
+	if sources, fault := event.ParseSettings(file.Sources); fault != nil {
+		err = d.Schedule.Alert(ctx, "The event sources were not reloaded", fmt.Errorf("%s: %w", d.Actions.Path(), fault))
+	} else {
+		d.files.sources = sources
+	}
+	var subscriptions []event.Subscription
+	for _, a := range active {
+		if !a.Trigger.Timed() {
+			dir, _ := d.Workspace(a) // if that is wrong, the first firing says so
+			subscriptions = append(subscriptions, event.Subscription{Name: a.Key(), Trigger: a.Trigger, Dir: dir})
+		}
+	}
+	d.hub.Set(ctx, d.files.sources, subscriptions)
+	d.Log.InfoContext(ctx, "loaded the actions", "active", len(active), "invalid", len(file.Problems))
+	return err
+}
+
+func (d *daemon) newHub(ctx context.Context) (*event.Hub, error) {
+	own, err := userfile.Resolve(d.Home.Dir)
+	if err != nil {
+		return nil, err
+	}
+	const key = "client id"
+	id, err := d.DB.Metadata(ctx, key)
+	if err == nil && id == "" {
+		id = "steward-" + store.NewID()[:12]
+		err = d.DB.SetMetadata(ctx, key, id)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return event.NewHub(event.Config{
+		Store: d.Schedule.Accept, Log: d.Log, Getenv: d.Home.Getenv, ClientID: id,
+		// Every run writes to the home, so a watch of it would fire for ever.
+		Ignore: func(path string) bool { return userfile.Within(path, own) },
+		Trouble: func(source string, trouble error) {
+			if trouble == nil {
+				return
+			}
+			if err := d.Schedule.Alert(ctx, "Events from "+source+" are not heard", trouble); err != nil {
+				d.Log.WarnContext(ctx, "an event source's trouble was not notified", "error", err)
+			}
+		},
+	}), nil
+}
+
+// migrate carries over the actions of the older files.
+func (d *daemon) migrate(ctx context.Context) error {
+	m, err := d.Actions.Migrate(ctx)
+	if len(m.Retired) > 0 {
+		d.Log.InfoContext(ctx, "migrated older actions", "added", m.Added, "retired", m.Retired)
+	}
+	if err = errors.Join(append(m.Failed, err)...); err != nil {
+		return d.Schedule.Alert(ctx, "Some older actions were not migrated", err)
+	}
+	return nil
+}
