@@ -252,13 +252,12 @@ func (c clerk) remove(_ context.Context, in deleteArgs, _ time.Time) (proposal, 
 	if err != nil {
 		return proposal{}, err
 	}
-	var s sheet
+	text := fmt.Sprintf("Delete the action %q, which is not valid", in.Name)
 	if e.err == nil {
-		s.add("When", e.action.Trigger.String())
+		text = fmt.Sprintf("Delete the action %q\n%s", in.Name, e.action.Outline())
 	}
-	s.add("Prompt", e.members().text("prompt"))
 	return proposal{
-		text: fmt.Sprintf("Delete the action %q\n%s", in.Name, s.String()),
+		text: text,
 		apply: func(ctx context.Context) (string, error) {
 			return fmt.Sprintf("Deleted %q.", in.Name), c.book.Delete(ctx, in.Name)
 		},

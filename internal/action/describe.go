@@ -19,6 +19,14 @@ func (a Action) Redacted() Action {
 // not depend on the clock. No value can pose as a line of its own.
 func (a Action) Describe(v Vetting) string { return a.describe(a.Trigger.String(), v) }
 
+// Outline says when an action runs and what it does. Unlike [Action.Describe], it needs no vetting.
+func (a Action) Outline() string {
+	var s sheet
+	s.add("When", a.Trigger.String())
+	s.add("Prompt", a.Prompt)
+	return s.String()
+}
+
 func (a Action) describe(when string, v Vetting) string {
 	var s sheet
 	s.add("When", when)
