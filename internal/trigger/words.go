@@ -62,17 +62,17 @@ func parseDuration(text string) (time.Duration, error) {
 }
 
 func formatDuration(d time.Duration) string {
-	var text string
+	var text strings.Builder
 	for _, name := range []string{"d", "h", "m"} {
 		if n := d / unit(name); n > 0 {
-			text += fmt.Sprintf("%d%s", n, name)
+			fmt.Fprintf(&text, "%d%s", n, name)
 		}
 		d %= unit(name)
 	}
 	if d > 0 {
-		text += fmt.Sprintf("%gs", d.Seconds())
+		fmt.Fprintf(&text, "%gs", d.Seconds())
 	}
-	return text
+	return text.String()
 }
 
 // A clock is a time of day, in minutes after midnight.
