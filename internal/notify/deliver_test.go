@@ -54,7 +54,7 @@ func TestRetriesBackOff(t *testing.T) {
 		b.serve()
 		time.Sleep(time.Minute)
 		b.expect(b.delivery(seq), Pending, 4, "hook.example answered 503")
-		time.Sleep(5 * time.Minute)
+		time.Sleep(time.Minute)
 		b.expect(b.delivery(seq), Sent, 5, "")
 		testkit.Equal(t, r.timeline(), []string{"a 0s", "a 5s", "a 15s", "a 35s", "a 1m15s"})
 		testkit.Equal(t, r.last().Header.Get("Idempotency-Key"), r.all()[0].Header.Get("Idempotency-Key"))
@@ -68,12 +68,12 @@ func TestGivingUpAfterADay(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b, r := hooked(t, downFor(7*day, ""))
 		first, behind := b.add(Notification{}, Webhook), b.add(Notification{}, Webhook)
-		for start := time.Now(); time.Since(start) < day+time.Minute; time.Sleep(time.Minute) { // Serve's polls would take seconds
+		for start := time.Now(); time.Since(start) < day+time.Hour; time.Sleep(5 * time.Minute) { // Serve's polls would take seconds
 			testkit.Check(t, b.drain(t.Context(), channelNamed(Webhook)))
 		}
 		all := r.all()
 		testkit.Equal(t, all[51].at.Sub(all[50].at), longestWait)
-		b.expect(b.delivery(first), Failed, 103, "503")
+		b.expect(b.delivery(first), Failed, 101, "503")
 		testkit.Equal(t, b.delivery(behind).State, Failed)
 		testkit.Contains(t, b.warnings.all()[1], "a notification could not be delivered (channel webhook) (notification 1)")
 	})

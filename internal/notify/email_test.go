@@ -55,9 +55,8 @@ func (p *postOffice) open(t *testing.T, env map[string]string) box {
 		listener, scheme = tls.NewListener(listener, server.TLSConfig), "smtps://"
 	}
 	p.address = listener.Addr().String()
-	done := make(chan error)
-	go func() { done <- server.Serve(listener) }()
-	t.Cleanup(func() { server.Close(); listener.Close(); <-done })
+	go server.Serve(listener) //nolint:errcheck // it ends when the listener is closed
+	t.Cleanup(func() { server.Close(); listener.Close() })
 
 	settings := map[string]string{smtpServer.Name: scheme + p.address, emailTo.Name: "me@example.com"}
 	if p.mechanisms != nil {

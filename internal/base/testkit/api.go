@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"os"
 	"slices"
 	"strings"
@@ -147,11 +148,7 @@ func Isolate(t *testing.T, env map[string]string) {
 // developer's screen: a session bus in dir, where there is none. It also stops
 // macOS from running osascript.
 func NoDesktop(dir string) (name, value string) {
-	address := "unix:path="
-	for _, b := range []byte(dir + "/no-bus") {
-		address += fmt.Sprintf("%%%02x", b) // a test's folder may have a comma in its name
-	}
-	return "DBUS_SESSION_BUS_ADDRESS", address
+	return "DBUS_SESSION_BUS_ADDRESS", "unix:path=" + url.PathEscape(dir+"/no-bus") // its name may hold a comma
 }
 
 var ownPrefixes = []string{"STEWARD", "ANTHROPIC", "OPENAI", "OPENROUTER", "GEMINI", "DEEPSEEK", "OLLAMA", "LLAMACPP", "XDG"}
