@@ -1,0 +1,99 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/steward/steward/internal/assistant"
+	"github.com/steward/steward/internal/notify"
+	"github.com/steward/steward/internal/store"
+	"github.com/steward/steward/internal/terminal"
+)
+
+func (c *cli) notificationsCommand() *cobra.Command {
+	var limit uint16
+	list := c.command("list", "List the latest notifications, and how far each has come",
+		func(ctx context.Context, a *assistant.Assistant, _ []string) error {
+			return c.listNotifications(ctx, a.Outbox, int(limit))
+		})
+	list.Flags().Uint16VarP(&limit, "limit", "n", 20, "only the newest `N`")
+
+	test := c.command("test [CHANNEL...]", "Send a sample notification", c.testChannels)
+	test.Long = test.Short + ".\n\nWith no CHANNEL it goes to the console, the desktop and each remote channel that is set up."
+
+	cmd := group("notifications", "List notifications, and test their channels", list, test)
+	cmd.RunE = list.RunE
+	cmd.Flags().AddFlagSet(list.Flags())
+	return cmd
+}
+
+type notificationRow struct {
+	notify.Notification
+	Deliveries []notify.Delivery `json:"deliveries"`
+}
+
+func (c *cli) listNotifications(ctx context.Context, outbox *notify.Outbox, limit int) error {
+	recent, err := outbox.Recent(ctx, time.Time{}, limit)
+	if err != nil {
+		return err
+	}
+	var rows []notificationRow
+	for _, n := range slices.Backward(recent) {
+		deliveries, err := outbox.Deliveries(ctx, n.Seq)
+		if err != nil {
+			return err
+		}
+		rows = append(rows, notificationRow{n, deliveries})
+	}
+	return printList(c, rows, "There are no notifications.", []string{"TIME", "LEVEL", "TITLE", "MESSAGE", "DELIVERY"},
+		func(r notificationRow) []string {
+			return []string{when(store.Time{Time: r.Time}), string(r.Level), terminal.Line(r.Title, 30), terminal.Line(r.Message, 50), r.progress()}
+		})
+}
+
+func (r notificationRow) progress() string {
+	var states []string
+	for _, d := range r.Deliveries {
+		state := d.Channel + " " + string(d.State)
+		if d.Error != "" {
+			state += " (" + terminal.Line(d.Error, 60) + ")"
+		}
+		states = append(states, state)
+	}
+	return strings.Join(states, ", ")
+}
+
+func (c *cli) testChannels(ctx context.Context, a *assistant.Assistant, named []string) error {
+	if err := a.Outbox.Check(named); err != nil {
+		return usageError{err}
+	}
+	channels := named
+	if len(named) == 0 {
+		channels = append([]string{notify.Console, notify.Desktop}, a.Outbox.Configured()...)
+	}
+	results, err := a.Outbox.Test(ctx, channels, func(n notify.Notification) { c.note(n.Title + ": " + n.Message) })
+	if err != nil {
+		return err
+	}
+	if err := printList(c, results, "", []string{"CHANNEL", "STATE", "ERROR"}, func(d notify.Delivery) []string {
+		return []string{d.Channel, string(d.State), d.Error}
+	}); err != nil {
+		return err
+	}
+	var failed []string
+	for _, d := range results {
+		// Many machines have no desktop, so that counts only if it was asked for.
+		if d.State == notify.Failed && (d.Channel != notify.Desktop || len(named) > 0) {
+			failed = append(failed, d.Channel)
+		}
+	}
+	if failed != nil {
+		return fmt.Errorf("the sample did not reach %s", strings.Join(failed, ", "))
+	}
+	return nil
+}
