@@ -27,7 +27,7 @@ const (
 	// DBOS recovers only the jobs of its own version, which by default is a hash of the binary.
 	version    = "1"
 	closeLimit = time.Minute
-	pruneBatch = 500
+	pruneBatch = 100
 )
 
 // A Job is one attempt to take a run further.
