@@ -228,8 +228,8 @@ func TestAServerThatCannotStartIsTriedEverMoreRarely(t *testing.T) {
 		p := NewPool(r.home, r.log, []Entry{missing}, trusting)
 		defer p.Close()
 		p.Warm(t.Context())
-		for _, seconds := range []time.Duration{0, 1, 2, 4, 8, 16, 32, 64, 128, 256, 300, 300} {
-			time.Sleep(seconds * time.Second)
+		for _, seconds := range []int{0, 1, 2, 4, 8, 16, 32, 64, 128, 256, 300, 300} {
+			time.Sleep(time.Duration(seconds) * time.Second)
 			synctest.Wait()
 			testkit.Equal(t, time.Since(p.current()[0].load().Failure.At), 0)
 		}

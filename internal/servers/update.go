@@ -17,7 +17,7 @@ import (
 	"github.com/steward/steward/internal/home"
 )
 
-// RestartsFolder, in the home, has a file for each server that has been
+// RestartsFolder is in the home, with a file for each server that has been
 // restarted. That is how a restart reaches the other processes.
 const RestartsFolder = "cache/restarts"
 
