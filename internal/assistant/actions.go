@@ -5,9 +5,13 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"regexp"
+	"strings"
+	"sync"
 	"time"
 
 	"github.com/steward/steward/internal/action"
+	"github.com/steward/steward/internal/awl"
 	"github.com/steward/steward/internal/base/access"
 	"github.com/steward/steward/internal/home"
 	"github.com/steward/steward/internal/session"
@@ -19,9 +23,18 @@ const costPeriod = 30 * 24 * time.Hour
 
 func (d *driver) actionTools() []access.Tool {
 	return d.Actions.Tools(action.Desk{
-		Workspace: d.Run.Workspace, Now: time.Now, Vet: d.VetAction, Status: d.ActionStatus, Serving: d.Serving, Outside: d.Outside,
+		Workspace: d.Run.Workspace, Now: time.Now, Vet: d.vetForModel, Status: d.ActionStatus, Serving: d.Serving, Outside: d.Outside,
 		MarkOutside: func(ctx context.Context) error { return access.Halt(d.MarkOutside(ctx, "an action")) },
 	})
+}
+
+// vetForModel runs before the gate has decided, so it must not quote a file, as a syntax error does.
+func (a *Assistant) vetForModel(ctx context.Context, act action.Action) (action.Vetting, error) {
+	v, err := a.VetAction(ctx, act)
+	if errors.As(err, new(awl.Problems)) {
+		err = fmt.Errorf("%s is not a valid workflow; inspect_awl_script lists its problems", act.Prompt)
+	}
+	return v, err
 }
 
 // VetAction says what an action would run with. It fails if the action could not start at all.
@@ -33,6 +46,9 @@ func (a *Assistant) VetAction(_ context.Context, act action.Action) (v action.Ve
 		v.BudgetUSD = *act.BudgetUSD
 	}
 	if err := a.Outbox.CheckConfigured(act.Channels); err != nil {
+		v.Warnings = append(v.Warnings, err.Error())
+	}
+	if _, err := a.WebhookSecret(act); err != nil {
 		v.Warnings = append(v.Warnings, err.Error())
 	}
 	if act.Model != "" {
@@ -61,6 +77,42 @@ func (a *Assistant) VetAction(_ context.Context, act action.Action) (v action.Ve
 	case action.Plain, action.Reminder, action.Synthesis:
 	}
 	return v, nil
+}
+
+// Secrets hold dollar signs, so without braces only the whole of one can be a variable.
+var secretVariable = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{[^}]*\}|^\$[A-Z_][A-Z0-9_]*$`) })
+
+// WebhookSecret returns the secret of an action's trigger, or "". One that uses
+// a variable which is not set is no secret, since anyone could guess it.
+func (a *Assistant) WebhookSecret(act action.Action) (_ string, err error) {
+	secret := secretVariable().ReplaceAllStringFunc(act.Trigger.Secret, func(written string) string {
+		value := a.Home.Getenv(strings.Trim(written, "${}"))
+		if value == "" {
+			err = fmt.Errorf("the secret of %s uses a variable that is not set, so only the daemon's token opens its webhook; add the variable to .env", act.Name)
+		}
+		return value
+	})
+	if err != nil {
+		return "", err
+	}
+	return secret, nil
+}
+
+// budgetNow returns the budget_usd that a run's action has by now, so that raising it lets the run go on.
+func (a *Assistant) budgetNow(ctx context.Context, run session.Run) (*float64, error) {
+	if run.Action == "" {
+		return run.Budget, nil
+	}
+	firing, err := a.Schedule.Agenda.Firing(ctx, run.ID)
+	if errors.Is(err, sql.ErrNoRows) {
+		return run.Budget, nil // it has been pruned
+	} else if err != nil {
+		return nil, err
+	}
+	if act, known := a.Schedule.Action(firing.Action); known {
+		return act.BudgetUSD, nil
+	}
+	return run.Budget, nil
 }
 
 // ActionStatus says where an action stands, and lists so many of its latest firings.

@@ -20,7 +20,7 @@ func (d *driver) newCompactor(ctx context.Context) (*compact.Compactor, error) {
 		Window: sync.OnceValues(func() (int, error) { return d.Models.Window(d.model) }),
 		Summariser: func() (steward.Model, error) {
 			d.face.Note("summarising the start of this session")
-			return d.choreModel(models.Compaction, d.model, d.account("compaction"))
+			return d.choreModel(models.Compaction, d.model, d.account("compaction"), &d.budget)
 		},
 		Warn: func(err error) { d.Log.WarnContext(ctx, "the session could not be summarised", "error", err) },
 	}

@@ -41,7 +41,7 @@ func daemonSettings() []home.Info {
 const ServeLock = "serve.lock"
 
 // claimPause is how long a run is left alone after it could not be claimed.
-const claimPause = 5 * time.Second
+const claimPause = 2 * time.Second
 
 // Serving says whether a daemon is running on this home.
 func (a *Assistant) Serving() bool {
@@ -58,7 +58,8 @@ func (a *Assistant) Take(ctx context.Context, id string, attempt int) error {
 	if errors.Is(err, session.ErrStale) {
 		return nil
 	} else if err != nil {
-		return errors.Join(err, a.Sessions.Postpone(ctx, id, attempt, time.Now().Add(claimPause)))
+		a.postpone(ctx, id, attempt)
+		return err
 	}
 	plan, err := a.planFor(ctx, lease.Run)
 	if ctx.Err() != nil {
@@ -69,6 +70,17 @@ func (a *Assistant) Take(ctx context.Context, id string, attempt int) error {
 	plan.daemon = true
 	a.drive(ctx, lease, plan, logFace{a.Log.With("run", id)}) // which logs the outcome
 	return nil
+}
+
+// postpone outlasts a full disk. An attempt is queued only once, so a run would stay put if it were not spent.
+func (a *Assistant) postpone(ctx context.Context, id string, attempt int) {
+	for until := time.Now().Add(claimPause); a.Sessions.Postpone(ctx, id, attempt, until) != nil; {
+		select {
+		case <-time.After(time.Second):
+		case <-ctx.Done():
+			return
+		}
+	}
 }
 
 // A logFace is the [Face] of a run that nobody watches.

@@ -30,9 +30,12 @@ const (
 )
 
 // choreModel returns the model of a role, charged to an account.
-func (a *Assistant) choreModel(role home.Setting[string], main models.Spec, account usage.Account) (steward.Model, error) {
+func (a *Assistant) choreModel(role home.Setting[string], main models.Spec, account usage.Account, ofRun *usage.Budget) (steward.Model, error) {
 	r := &home.Reader{Home: a.Home}
 	budget := usage.BudgetFrom(r)
+	if ofRun != nil { // its action may have set one
+		budget = *ofRun
+	}
 	spec, err := a.Models.For(role, main)
 	if err := errors.Join(r.Err, err); err != nil {
 		return nil, err
@@ -51,7 +54,7 @@ func (a *Assistant) learnFrom(ctx context.Context, sessionID string, main models
 	if err != nil || len(runs) == 0 {
 		return 0, err
 	}
-	model, err := a.choreModel(models.Synthesis, main, account)
+	model, err := a.choreModel(models.Synthesis, main, account, nil)
 	if err != nil {
 		return 0, err
 	}
@@ -145,25 +148,25 @@ type Synthesis struct {
 // Synthesize learns from every session, snapshots the reports that have
 // changed, and links the new facts. With nothing new it calls no model.
 func (a *Assistant) Synthesize(ctx context.Context) (Synthesis, error) {
-	return a.synthesize(ctx, usage.Account{Purpose: "synthesis"})
+	return a.synthesize(ctx, "", usage.Account{Purpose: "synthesis"}, nil)
 }
 
 // tidyMemory is the work of the built-in action's run.
 func (d *driver) tidyMemory(ctx context.Context) error {
-	s, err := d.synthesize(ctx, d.account("synthesis"))
+	s, err := d.synthesize(ctx, d.Run.Model, d.account("synthesis"), &d.budget)
 	if err != nil {
 		return err
 	}
 	return d.say(ctx, fmt.Sprintf("Facts learnt: %d. Reports read: %d. Links made: %d.", s.Facts, s.Reports, s.Links))
 }
 
-func (a *Assistant) synthesize(ctx context.Context, account usage.Account) (s Synthesis, err error) {
+func (a *Assistant) synthesize(ctx context.Context, mainModel string, account usage.Account, budget *usage.Budget) (s Synthesis, err error) {
 	// Opened on first use, so that no model need be set up while there is nothing to ask it.
 	model := steward.ModelFunc(func(ctx context.Context, req steward.Request) iter.Seq2[steward.Event, error] {
-		main, err := a.Models.Main("")
+		main, err := a.Models.Main(mainModel)
 		var opened steward.Model
 		if err == nil {
-			opened, err = a.choreModel(models.Synthesis, main, account)
+			opened, err = a.choreModel(models.Synthesis, main, account, budget)
 		}
 		if err != nil {
 			return func(yield func(steward.Event, error) bool) { yield(steward.Event{}, err) }
@@ -295,7 +298,7 @@ func (d *driver) learningTools() (tools []access.Tool) {
 			}),
 		steward.Func("run_kg_synthesis", "Tidy the memory now: learn from all conversations, snapshot reports, and link facts.",
 			func(ctx context.Context, _ hours) (Synthesis, error) {
-				return d.synthesize(ctx, d.account("synthesis"))
+				return d.synthesize(ctx, d.Run.Model, d.account("synthesis"), &d.budget)
 			}),
 	} {
 		tool.Timeout = 10 * time.Minute

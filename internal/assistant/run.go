@@ -101,8 +101,11 @@ func (a *Assistant) plan(ctx context.Context, options session.Options) (p plan, 
 }
 
 // planFor returns the plan for a stored run.
-func (a *Assistant) planFor(ctx context.Context, run session.Run) (plan, error) {
-	p, err := a.plan(ctx, run.Options)
+func (a *Assistant) planFor(ctx context.Context, run session.Run) (p plan, err error) {
+	if run.Budget, err = a.budgetNow(ctx, run); err != nil {
+		return p, err
+	}
+	p, err = a.plan(ctx, run.Options)
 	if err == nil && run.Kind != KindWorkflow && run.Kind != KindSynthesis {
 		err = p.noModel
 	}

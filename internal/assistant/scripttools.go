@@ -85,7 +85,7 @@ func (d *driver) executeScript(ctx context.Context, bounds access.Bounds, in exe
 	if err != nil {
 		return "", err
 	}
-	plan.daemon = d.daemon
+	plan.daemon, plan.budget = d.daemon, d.budget
 	end, err := d.join(ctx, child{key: steward.CallID(ctx), plan: plan, submit: func(run session.Run) (*session.Lease, error) {
 		var vars awl.Vars
 		if len(in.Variables) > 0 && json.Unmarshal(in.Variables, &vars) != nil {

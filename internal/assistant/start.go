@@ -109,6 +109,9 @@ func (a *Assistant) resume(ctx context.Context, id string, face Face, first func
 	if err != nil {
 		return Outcome{Run: id, Err: err}
 	}
+	if run.Action != "" && run.Status == session.Failed { // so nobody is answering it
+		first = func(*session.Lease) error { return a.Schedule.Reopen(ctx, id) }
+	}
 	lease, err := a.claim(ctx, run, first)
 	if err != nil {
 		return Outcome{Run: id, Err: err}

@@ -25,7 +25,7 @@ func (c *cli) actionCommands() []*cobra.Command {
 	const archiving = "Move one-time actions that are over to the archive"
 	old := c.command("cleanup-actions", archiving, c.archiveActions)
 	old.Hidden = true
-	return []*cobra.Command{old, group("actions", "Manage what runs by itself, on a schedule or an event",
+	actions := group("actions", "Manage what runs by itself, on a schedule or an event",
 		c.command("list", "List the actions, with their last result, next time and cost", c.listActions),
 		c.addActionCommand(), c.showActionCommand(), c.nextTimesCommand(), c.approveActionCommand(),
 		c.runCommand("run NAME", "Run an action now, in the foreground",
@@ -35,7 +35,27 @@ func (c *cli) actionCommands() []*cobra.Command {
 		c.command("enable NAME", "Let an action fire again", c.enableAction(true)),
 		c.command("disable NAME", "Keep an action, but stop it firing", c.enableAction(false)),
 		c.command("delete NAME", "Remove an action", c.deleteAction),
-		c.command("archive", archiving, c.archiveActions))}
+		c.command("archive", archiving, c.archiveActions))
+	for _, cmd := range append(actions.Commands(), old) {
+		cmd.PreRunE = c.migrateActions
+	}
+	return []*cobra.Command{old, actions}
+}
+
+// migrateActions lets the commands see the actions of the older files before a daemon has run.
+func (c *cli) migrateActions(cmd *cobra.Command, _ []string) error {
+	h, err := c.openHome()
+	if err != nil {
+		return err
+	}
+	m, err := (&action.Book{Home: h}).Migrate(cmd.Context())
+	if len(m.Retired) > 0 {
+		c.note(fmt.Sprintf("Actions carried over from older files: %d. Those are now %s.", len(m.Added), strings.Join(m.Retired, " and ")))
+	}
+	for _, failure := range m.Failed {
+		c.note("warning: " + failure.Error())
+	}
+	return err
 }
 
 // An actionRow is an action with what the scheduler knows of it, or else why it is not valid.
@@ -121,9 +141,13 @@ func (c *cli) showActionCommand() *cobra.Command {
 		}
 		// An action that cannot run is the one that people most need to see.
 		description := act.Outline()
+		approved, err := a.Schedule.Approved(ctx, act)
+		if err != nil {
+			return err
+		}
 		if vetting, err := a.VetAction(ctx, act); err != nil {
 			c.note("warning: it cannot run as it is: " + a.Home.Secrets.Mask(err.Error()))
-		} else if description = act.Describe(vetting); len(vetting.Commands) > 0 && vetting.ScriptHash != act.ScriptHash {
+		} else if description = act.Describe(vetting); len(vetting.Commands) > 0 && vetting.ScriptHash != approved {
 			c.note("warning: this version of the workflow is not approved, so its commands are not granted; see steward actions approve")
 		}
 		return c.print(actionRowOf(act, &status), func(w io.Writer) {

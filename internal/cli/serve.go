@@ -4,7 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"os/signal"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -18,6 +21,10 @@ import (
 func (c *cli) serveCommand() *cobra.Command {
 	var address web.Address
 	cmd := c.command("serve", "Run the daemon, which fires actions and delivers notifications", func(ctx context.Context, a *assistant.Assistant, _ []string) error {
+		// Or else a reader of the console that has gone would end the process.
+		brokenPipe := make(chan os.Signal, 1)
+		signal.Notify(brokenPipe, syscall.SIGPIPE)
+		defer signal.Stop(brokenPipe)
 		err := daemon.Serve(ctx, a, daemon.Config{
 			Listen: address,
 			Ready: func(info daemon.Info) {

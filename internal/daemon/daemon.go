@@ -18,8 +18,10 @@ import (
 
 	"github.com/steward/steward/internal/assistant"
 	"github.com/steward/steward/internal/event"
+	"github.com/steward/steward/internal/home"
 	"github.com/steward/steward/internal/notify"
 	"github.com/steward/steward/internal/queue"
+	"github.com/steward/steward/internal/schedule"
 	"github.com/steward/steward/internal/session"
 	"github.com/steward/steward/internal/web"
 )
@@ -54,16 +56,29 @@ type daemon struct {
 }
 
 // Serve runs until ctx ends, which is no error. Runs that it has to cut short go on at the next start.
-func Serve(ctx context.Context, a *assistant.Assistant, c Config) (err error) {
-	workers, err := assistant.Workers.Get(a.Home)
-	if err != nil {
-		return err
+func Serve(ctx context.Context, a *assistant.Assistant, c Config) error {
+	err := serve(ctx, a, c)
+	if ctx.Err() != nil && (errors.Is(err, ctx.Err()) || errors.Is(err, context.Cause(ctx))) {
+		return nil // it was still starting
+	}
+	return err
+}
+
+func serve(ctx context.Context, a *assistant.Assistant, c Config) (err error) {
+	r := &home.Reader{Home: a.Home}
+	workers := assistant.Workers.From(r)
+	// With a mistake in that one, no failure could be recorded.
+	if schedule.AlertChannels.From(r); r.Err != nil {
+		return r.Err
 	}
 	lock, err := lockHome(ctx, a)
 	if err != nil {
 		return err
 	}
 	defer lock.Close()
+	if err := withdraw(a); err != nil { // what a killed daemon has left would pass for ours
+		return err
+	}
 
 	server, err := web.Listen(ctx, a, c.Listen)
 	if err != nil {
@@ -97,7 +112,7 @@ func Serve(ctx context.Context, a *assistant.Assistant, c Config) (err error) {
 	if err := d.Refresh(ctx); err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, d.withdraw()) }()
+	defer func() { err = errors.Join(err, withdraw(a)) }()
 	return d.run(ctx, server, c.Ready)
 }
 

@@ -39,8 +39,8 @@ func (d *daemon) publish() error {
 	return userfile.Write(d.Home.Path(infoFile), append(text, '\n'))
 }
 
-func (d *daemon) withdraw() error {
-	if err := os.Remove(d.Home.Path(infoFile)); !errors.Is(err, fs.ErrNotExist) {
+func withdraw(a *assistant.Assistant) error {
+	if err := os.Remove(a.Home.Path(infoFile)); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return nil

@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/steward/steward/internal/action"
 	"github.com/steward/steward/internal/base/userfile"
@@ -14,11 +15,14 @@ import (
 	"github.com/steward/steward/internal/store"
 )
 
+// sourcePatience is how long due actions wait in a reload for an event source that does not answer.
+const sourcePatience = 200 * time.Millisecond
+
 // files is what the daemon remembers of the actions' file.
 type files struct {
 	read    bool
-	loaded  os.FileInfo // the version that has been dealt with; nil if there is no file
-	suspect os.FileInfo // one that made no sense, as a file does while it is being written
+	loaded  os.FileInfo  // the version that has been dealt with; nil if there is no file
+	suspect *os.FileInfo // one that made no sense or was missing, as happens while an editor saves
 	sources event.Settings
 }
 
@@ -43,16 +47,17 @@ func (d *daemon) Refresh(ctx context.Context) error {
 
 func (d *daemon) reloadActions(ctx context.Context) error {
 	version, _ := os.Stat(d.Actions.Path()) // Load reports what matters
-	if d.files.read && userfile.SameVersion(version, d.files.loaded) {
+	suspect := d.files.suspect
+	if d.files.suspect = nil; d.files.read && userfile.SameVersion(version, d.files.loaded) {
 		return nil
 	}
 	file, err := d.Actions.Load()
-	switch {
+	switch odd := err != nil || version == nil; {
+	case odd && d.files.read && (suspect == nil || !userfile.SameVersion(version, *suspect)):
+		d.files.suspect = &version
+		return nil
 	case err == nil:
 		err = d.adopt(ctx, file)
-	case d.files.read && !userfile.SameVersion(version, d.files.suspect):
-		d.files.suspect = version
-		return nil
 	default:
 		err = d.Schedule.Alert(ctx, "The actions were not reloaded", err)
 	}
@@ -74,10 +79,18 @@ func (d *daemon) adopt(ctx context.Context, file action.File) error {
 	}
 	var subscriptions []event.Subscription
 	for _, a := range active {
+		if _, fault := d.WebhookSecret(a); fault != nil {
+			err = errors.Join(err, d.Schedule.Alert(ctx, "A webhook has no secret", fault))
+		}
 		if !a.Trigger.Timed() {
 			dir, _ := d.Workspace(a) // if that is wrong, the first firing says so
 			subscriptions = append(subscriptions, event.Subscription{Name: a.Key(), Trigger: a.Trigger, Dir: dir})
 		}
+	}
+	if d.info.published {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, sourcePatience)
+		defer cancel()
 	}
 	d.hub.Set(ctx, d.files.sources, subscriptions)
 	d.Log.InfoContext(ctx, "loaded the actions", "active", len(active), "invalid", len(file.Problems))

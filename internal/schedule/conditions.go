@@ -24,7 +24,9 @@ func (s *Scheduler) followUp(ctx context.Context, f *firing, run session.Run) {
 	for _, effect := range f.Action.Effects(run.Answer, run.Updated.Local()) {
 		switch e := effect.(type) {
 		case action.NotifyEffect:
-			f.add(s.post(f.Action, f.news(notify.Level(e.Level), f.Action.Name, e.Message)))
+			n := f.news(notify.Level(e.Level), f.Action.Name, e.Message)
+			n.Channels = []string{notify.Console}
+			f.add(s.post(f.Action, n))
 		case action.LogEffect:
 			errs = append(errs, appendOnce(s.Book.Home.Path(e.File), fmt.Sprintf("[%s] %s\n", run.Updated.Local().Format(time.RFC3339Nano), e.Message)))
 		case action.StoreEffect:

@@ -60,8 +60,14 @@ func (s *Scheduler) fireEvents(ctx context.Context, a action.Action) error {
 		return err
 	}
 	f.Events = f.batch.Events
-	if a.Trigger.Type != trigger.File || a.Kind() == action.Reminder || s.keepsPace(a.Key()) {
+	if a.Trigger.Type != trigger.File {
 		return s.fire(ctx, f)
+	}
+	if !s.tooFast(a.Key()) {
+		if err = s.fire(ctx, f); err == nil && f.record.HasRun { // only a run can have written a file
+			s.countRun(a.Key())
+		}
+		return err
 	}
 	f.state.Hold, f.state.Note = store.Time{Time: time.Now().Add(loopPause)}, "paused, because files fire it too often"
 	f.add(s.alert(a, notify.Notification{
@@ -71,21 +77,27 @@ func (s *Scheduler) fireEvents(ctx context.Context, a action.Action) error {
 	return s.commit(ctx, f)
 }
 
-// keepsPace counts a firing, unless that would be one too many.
-func (s *Scheduler) keepsPace(key string) bool {
+// tooFast says whether another run would be one too many.
+func (s *Scheduler) tooFast(key string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	times := s.pace[key]
 	for _, limit := range tooOften {
 		if len(times) >= limit.runs && time.Since(times[len(times)-limit.runs]) < limit.within {
-			return false
+			return true
 		}
 	}
+	return false
+}
+
+func (s *Scheduler) countRun(key string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	times := s.pace[key]
 	if s.pace == nil {
 		s.pace = map[string][]time.Time{}
 	}
 	s.pace[key] = append(times[max(0, len(times)-last(tooOften).runs+1):], time.Now())
-	return true
 }
 
 func last[T any](list []T) T { return list[len(list)-1] }

@@ -1,7 +1,6 @@
 package schedule
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -34,7 +33,7 @@ type firing struct {
 
 func newFiring(a action.Action, state agenda.State, cause agenda.Cause, slot time.Time) *firing {
 	return &firing{
-		Occasion: Occasion{Action: a, Cause: cause, Slot: slot, Last: state.Last, Before: state.Seen, Approved: cmp.Or(a.ScriptHash, state.ScriptHash)},
+		Occasion: Occasion{Action: a, Cause: cause, Slot: slot, Last: state.Last, Before: state.Seen, Approved: approved(a, state)},
 		state:    state,
 		record:   agenda.Firing{ID: store.NewID(), Action: state.Action, Cause: cause, Slot: store.Time{Time: slot}},
 	}
@@ -131,6 +130,7 @@ func (s *Scheduler) fire(ctx context.Context, f *firing) error {
 	}
 	err = s.commit(ctx, f)
 	if busy, ok := errors.AsType[*session.BusyError](err); ok && f.Cause != agenda.ByHand {
+		f.record.HasRun = false
 		return s.postpone(ctx, f.state.Action, "waiting for run "+busy.With.ID)
 	}
 	return err
@@ -189,6 +189,28 @@ func (s *Scheduler) start(ctx context.Context, f *firing) error {
 	f.record.ID, f.record.HasRun, f.state.Run = draft.Run.ID, true, draft.Run.ID
 	f.add(f.record.Save, func(ctx context.Context, tx *sql.Tx) error { return session.Enqueue(ctx, tx, draft) })
 	return nil
+}
+
+// Reopen makes a failed run its action's current one again, so that how it ends
+// this time is dealt with too. The caller must hold its lease.
+func (s *Scheduler) Reopen(ctx context.Context, run string) error {
+	record, err := s.Agenda.Firing(ctx, run)
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil // it has been pruned
+	} else if err != nil {
+		return err
+	}
+	record.Status, record.Result = "", ""
+	for {
+		state, err := s.Agenda.State(ctx, record.Action)
+		if err != nil || state.Run != "" && state.Run != run {
+			return err
+		}
+		state.Run = run
+		if err := s.Agenda.Commit(ctx, state, record.Save); !errors.Is(err, agenda.ErrOvertaken) {
+			return err
+		}
+	}
 }
 
 // makeUp gives the slots on the clock that have failed within the last day their second and last chance.

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -69,6 +70,7 @@ func (s *Scheduler) Reload(ctx context.Context, file action.File) (active []acti
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.actions, s.over = actions, true
+	maps.DeleteFunc(s.pace, func(key string, _ []time.Time) bool { return !actions[key].Enabled })
 	return active, nil
 }
 
@@ -80,7 +82,7 @@ func (s *Scheduler) adopt(state agenda.State, a action.Action, now time.Time) ag
 	state.Action, state.Active = a.Key(), isActive(a)
 	if definition := digest(a); definition != state.Definition {
 		// The edit may be the cure, so it is tried at once.
-		state.Definition, state.Hold = definition, store.Time{}
+		state.Definition, state.Hold, state.Note = definition, store.Time{}, ""
 	}
 	if a.Kind() == action.Workflow && a.Prompt != state.Script {
 		// A script that is not there yet has not been seen by whoever wrote the action, so it gets no hash.
@@ -101,6 +103,29 @@ func (s *Scheduler) adopt(state agenda.State, a action.Action, now time.Time) ag
 		state.SetDue(t.First(now))
 	}
 	return state
+}
+
+// rewind is for a clock that has been set back. A slot on the clock is not
+// repeated, but an interval or a pause must not grow by as much.
+func (s *Scheduler) rewind(ctx context.Context) error {
+	states, err := s.Agenda.States(ctx)
+	if err != nil {
+		return err
+	}
+	var steps []agenda.Step
+	now := time.Now().Round(0)
+	for key, state := range states {
+		a, known := s.Action(key)
+		if !known || !state.Ended.After(now) {
+			continue
+		}
+		state.Ended, state.Hold = now, store.Time{}
+		if counted(a.Trigger) {
+			state.SetDue(a.Trigger.Next(now))
+		}
+		steps = append(steps, state.Save)
+	}
+	return s.Agenda.CommitAll(ctx, steps)
 }
 
 // counted says whether a trigger's next slot is counted from the end of a run.

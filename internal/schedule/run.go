@@ -41,6 +41,7 @@ type loop struct {
 	calling sync.Map // the keys of the actions that fire in the background
 	room    chan struct{}
 
+	latest  time.Time      // on the wall clock, at the last round
 	started map[string]int // the attempt, by run
 	waiting []session.Pending
 	minded  time.Time
@@ -52,6 +53,11 @@ type loop struct {
 func (s *Scheduler) Run(ctx context.Context, d Daemon) {
 	l := &loop{Scheduler: s, daemon: d, wake: make(chan struct{}, 1), room: make(chan struct{}, maxCalling)}
 	defer l.calls.Wait()
+	s.mu.Lock()
+	if s.actions == nil { // the file is broken, and must not be read again for each action that is due
+		s.actions = map[string]action.Action{}
+	}
+	s.mu.Unlock()
 	l.report(ctx, s.makeUp(ctx))
 	for tick := time.Tick(tickEvery); ; {
 		l.report(ctx, l.round(ctx))
@@ -81,7 +87,7 @@ func (l *loop) again() {
 }
 
 func (l *loop) round(ctx context.Context) error {
-	err := errors.Join(l.daemon.Refresh(ctx), l.tend(ctx))
+	err := errors.Join(l.daemon.Refresh(ctx), l.mindClock(ctx), l.tend(ctx))
 	fired, finished, failure := l.fireDue(ctx)
 	if err = errors.Join(err, failure); fired {
 		err = errors.Join(err, l.tend(ctx))
@@ -93,6 +99,18 @@ func (l *loop) round(ctx context.Context) error {
 		err = errors.Join(err, failure)
 	}
 	return err
+}
+
+// mindClock notices when the clock has been set back, also while no daemon ran.
+func (l *loop) mindClock(ctx context.Context) error {
+	now := time.Now().Round(0)
+	if l.latest.IsZero() || now.Before(l.latest) {
+		if err := l.rewind(ctx); err != nil {
+			return err
+		}
+	}
+	l.latest = now
+	return nil
 }
 
 func (s *Scheduler) takeOver() (over bool) {
@@ -188,8 +206,14 @@ func (l *loop) launch(ctx context.Context, a action.Action, fire func() error) e
 		case <-ctx.Done():
 			return
 		}
-		if err := try(); err != nil && ctx.Err() == nil {
+		if err := try(); err == nil {
+			l.again() // to start its run
+		} else if ctx.Err() == nil {
 			l.Log.ErrorContext(ctx, "the scheduler will try again", "error", err)
+			select { // its slot is still open, and the server must not be called in every round
+			case <-time.After(firstBackOff):
+			case <-ctx.Done():
+			}
 		}
 	})
 	return nil

@@ -39,7 +39,9 @@ func (s *Scheduler) Settle(ctx context.Context, key, id string) error {
 		return err
 	}
 	a, known := s.Action(key)
-	if !known {
+	if !known && state.Active {
+		return nil // it is broken, not gone, and says what is to follow once it is mended
+	} else if !known {
 		a = action.Action{Name: cmp.Or(run.Action, key), Channels: run.Channels}
 	}
 	f := &firing{Occasion: Occasion{Action: a}, state: state}

@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -38,6 +39,16 @@ func (s *Scheduler) Status(ctx context.Context, a action.Action, history int) (a
 		}
 	}
 	return status, err
+}
+
+// Approved returns the hash of the one script whose backticks are grants for an action.
+func (s *Scheduler) Approved(ctx context.Context, a action.Action) (string, error) {
+	state, err := s.Agenda.State(ctx, a.Key())
+	return approved(a, s.adopt(state, a, time.Now())), err
+}
+
+func approved(a action.Action, state agenda.State) string {
+	return cmp.Or(a.ScriptHash, state.ScriptHash)
 }
 
 func (s *Scheduler) show(ctx context.Context, f agenda.Firing) (action.Firing, error) {

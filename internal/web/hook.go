@@ -32,8 +32,9 @@ func (s *Server) hook(w http.ResponseWriter, r *http.Request) {
 	}
 	// Who is calling is settled first, so that a stranger cannot learn the actions' names.
 	a, known := s.assistant.Schedule.Action(r.PathValue("name"))
+	secret, _ := s.assistant.WebhookSecret(a) // the daemon has told the user
 	switch {
-	case !matches(bearer(r), s.Token) && !knowsSecret(r, body, s.assistant.Home.Expand(a.Trigger.Secret)):
+	case !matches(bearer(r), s.Token) && !knowsSecret(r, body, secret):
 		w.Header().Set("WWW-Authenticate", "Bearer")
 		refuse(w, http.StatusUnauthorized, "send the token of serve.json, or the trigger's secret, as Authorization: Bearer")
 	case !known || a.Trigger.Type != trigger.Webhook:
