@@ -23,7 +23,7 @@ type writtenTrigger struct {
 	At              string `json:"at,omitempty" jsonschema:"24-hour H:MM, or for once an ISO 8601 date and time"`
 	Days            string `json:"days,omitempty" jsonschema:"daily, weekdays, weekends, or such as mon,thu"`
 	Expr            string `json:"expr,omitempty" jsonschema:"five cron fields"`
-	Timezone        string `json:"timezone,omitempty" jsonschema:"IANA name; the machine's by default"`
+	Timezone        string `json:"timezone,omitempty" jsonschema:"IANA name; the user's by default"`
 	Path            string `json:"path,omitempty" jsonschema:"a file, folder or glob; for dbus an object path"`
 	Topic           string `json:"topic,omitempty"`
 	Retained        bool   `json:"retained,omitempty"`
@@ -34,6 +34,14 @@ type writtenTrigger struct {
 	PayloadContains string `json:"payload_contains,omitempty"`
 	PayloadRegex    string `json:"payload_regex,omitempty"`
 	Debounce        string `json:"debounce,omitempty" jsonschema:"the pause that ends a burst of events; 3s by default"`
+}
+
+// in gives the user's zone to a time of day that names none, since that is the clock which the model was shown.
+func (t writtenTrigger) in(zone *time.Location) writtenTrigger {
+	if t.Timezone == "" && t.At+t.Between+t.Expr != "" && zone != time.Local {
+		t.Timezone = zone.String()
+	}
+	return t
 }
 
 // settings are the optional fields that a model may write. The hash, the
@@ -110,6 +118,7 @@ func (o *object) anchor(dir string, a Action) (err error) {
 }
 
 func (c clerk) create(ctx context.Context, in createArgs, asked time.Time) (proposal, error) {
+	in.Trigger = in.Trigger.in(asked.Location())
 	a, err := Parse(encode(in))
 	if err == nil {
 		a, err = a.Anchored(c.Workspace)
@@ -152,6 +161,9 @@ func (c clerk) update(ctx context.Context, in updateArgs, asked time.Time) (prop
 	old, err := c.book.entry(in.Name)
 	if err != nil {
 		return proposal{}, err
+	}
+	if in.Trigger != nil {
+		in.Trigger = new(in.Trigger.in(asked.Location()))
 	}
 	p, err := c.revision(ctx, old, in, asked)
 	if err != nil {

@@ -23,7 +23,7 @@ const costPeriod = 30 * 24 * time.Hour
 
 func (d *driver) actionTools() []access.Tool {
 	return d.Actions.Tools(action.Desk{
-		Workspace: d.Run.Workspace, Now: time.Now, Vet: d.vetForModel, Status: d.ActionStatus, Serving: d.Serving, Outside: d.Outside,
+		Workspace: d.Run.Workspace, Now: d.now, Vet: d.vetForModel, Status: d.ActionStatus, Serving: d.Serving, Outside: d.Outside,
 		MarkOutside: func(ctx context.Context) error { return access.Halt(d.MarkOutside(ctx, "an action")) },
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/steward/steward/internal/action"
@@ -77,7 +78,8 @@ type Assistant struct {
 	warmth    context.Context // nil unless the servers are kept warm
 	variables awl.Vars        // the last good ones
 
-	live live
+	live    live
+	tending atomic.Bool // see [Assistant.Tend]
 }
 
 // Open opens a home's database. It starts no server and sends no request.

@@ -41,6 +41,9 @@ type declaration struct {
 
 // preamble returns the system prompt and the declared tools.
 func (t *toolset) preamble(ctx context.Context) (system string, tools []steward.Tool, err error) {
+	if t.bearing, err = t.findBearing(ctx); err != nil {
+		return "", nil, err
+	}
 	tools = []steward.Tool{catalog.CallTool}
 	for _, tool := range t.core {
 		tools = append(tools, tool.Tool)
@@ -64,12 +67,12 @@ func (t *toolset) preamble(ctx context.Context) (system string, tools []steward.
 }
 
 func (t *toolset) system(o offer, skillList string) string {
-	groups := "You have more tools than are declared: reports, the history and links of your memory, JSON queries, web search, parallel subagents (delegate), workflows and goals, reminders and scheduled actions, MCP resources and prompts"
+	groups := "You have more tools than are declared: reports, the history and links of your memory, JSON queries, web search, parallel subagents (delegate), background tasks, workflows and goals, reminders and scheduled actions, MCP resources and prompts"
 	if o.Servers != "" {
 		groups += ", and the MCP servers " + o.Servers
 	}
 	groups += ". Search with find_tools before you say that you cannot do something."
-	return strings.TrimSpace(strings.Join([]string{strings.TrimSpace(systemPrompt), groups, redirect.Prompt, skillList}, "\n\n"))
+	return strings.TrimSpace(strings.Join([]string{t.bearing.around(strings.TrimSpace(systemPrompt)), groups, redirect.Prompt, skillList}, "\n\n"))
 }
 
 func sizeOf(tools []steward.Tool) (size int) {

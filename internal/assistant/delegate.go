@@ -27,7 +27,7 @@ func (d *driver) delegateTool() access.Tool {
 	tool := steward.Func("delegate", "Hand independent tasks to subagents that work in parallel, each with your tools "+
 		"and a clean context, and get their answers.", d.delegate)
 	tool.Timeout = -1 // each child has the limits of a run
-	return access.Tool{Tool: tool, Need: access.Harmless, Rejoins: true}
+	return access.Tool{Tool: tool, Need: access.Harmless, Rejoins: true, Explores: true}
 }
 
 func (d *driver) delegate(ctx context.Context, in delegateArgs) (string, error) {
@@ -59,7 +59,7 @@ func (d *driver) subagent(ctx context.Context, key, task string) (ending, error)
 		run.Kind, run.Prompt = KindSubagent, task
 		run.Depth++
 		lease, err := d.Sessions.Submit(ctx, run, userMessage(
-			contextPart(run.Workspace, "You are a subagent. Do this one task. Only your last reply is passed on, so make it complete."),
+			d.contextPart(run.Workspace, "You are a subagent. Do this one task. Only your last reply is passed on, so make it complete."),
 			steward.TextPart(task)))
 		return lease, access.Halt(err)
 	}})

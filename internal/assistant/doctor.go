@@ -57,6 +57,7 @@ func Doctor(ctx context.Context, h *home.Home, log *slog.Logger) (findings []Fin
 	findings = append(findings, finding("database", h.Path("state.db"), a.DB.Check(ctx)))
 	findings = append(findings, a.checkSafety(ctx)...)
 	findings = append(findings, a.checkMemory(ctx))
+	findings = append(findings, a.checkIdentity()...)
 
 	var ofJudge, ofServers []Finding
 	var wg sync.WaitGroup

@@ -126,7 +126,7 @@ func (a actor) draftPrompt(ctx context.Context, o schedule.Occasion, run session
 	recalled := a.recall(ctx, &m, m.Text)
 	m.Outside = m.Outside || o.Last.Outside
 	run.Kind, run.Options = KindAction, m.Options
-	parts := []steward.Part{contextPart(run.Workspace, situation(o)+recalled)}
+	parts := []steward.Part{a.contextPart(run.Workspace, situation(o)+recalled)}
 	if cause := describeCause(o); cause != "" {
 		parts = append(parts, steward.TextPart(a.Home.Secrets.Mask(cause)))
 	}

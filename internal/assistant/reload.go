@@ -12,6 +12,7 @@ import (
 	"github.com/steward/steward/internal/base/userfile"
 	"github.com/steward/steward/internal/home"
 	"github.com/steward/steward/internal/models"
+	"github.com/steward/steward/internal/persona"
 	"github.com/steward/steward/internal/plugin"
 	"github.com/steward/steward/internal/servers"
 	"github.com/steward/steward/internal/skills"
@@ -38,6 +39,7 @@ func (a *Assistant) sources() []source {
 		{servers.File, append(plugin.Files(), servers.File, servers.RestartsFolder, home.EnvFile), a.reloadServers},
 		{skillsSource, append(plugin.Files(), skills.Files(a.Home)...), a.reloadSkills},
 		{workflow.DefaultsFile, []string{workflow.DefaultsFile, home.EnvFile}, whole(a.reloadVariables)},
+		{persona.IdentityFile, []string{persona.IdentityFile}, a.reloadIdentity},
 	}
 }
 
@@ -63,6 +65,7 @@ type live struct {
 	pending   []error
 	inventory plugin.Inventory
 	shelf     *skills.Shelf
+	identity  persona.Identity
 }
 
 // unreported returns those of a source's problems that it did not have the last

@@ -40,13 +40,14 @@ type Face interface {
 
 // The kinds of run.
 const (
-	KindAsk       = "ask"
-	KindSubagent  = "subagent"
-	KindWorkflow  = "workflow"
-	KindTask      = "task"   // of a workflow
-	KindAction    = "action" // with a prompt; one with a script is a workflow
-	KindSynthesis = "synthesis"
-	kindWatch     = "watch" // never stored
+	KindAsk        = "ask"
+	KindSubagent   = "subagent"
+	KindWorkflow   = "workflow"
+	KindTask       = "task"   // of a workflow
+	KindAction     = "action" // with a prompt; one with a script is a workflow
+	KindBackground = "background"
+	KindSynthesis  = "synthesis"
+	kindWatch      = "watch" // never stored
 )
 
 // An Outcome is how driving a run ended.
@@ -81,8 +82,8 @@ func (a *Assistant) plan(ctx context.Context, options session.Options) (p plan, 
 		context: cmp.Or(options.Context, ContextLevel.From(r)), limits: compact.LimitsFrom(r),
 	}
 	p.maxTurns = cmp.Or(options.MaxTurns, p.maxTurns)
-	if options.Action != "" {
-		p.timeLimit = 0
+	if options.Action != "" || options.Seconds > 0 { // an action has no limit
+		p.timeLimit = time.Duration(options.Seconds) * time.Second
 	}
 	if options.Budget != nil {
 		p.budget.Run, p.budget.RunSource = *options.Budget, "the action's budget_usd"
@@ -162,6 +163,9 @@ func (a *Assistant) drive(ctx context.Context, lease *session.Lease, plan plan, 
 		failure = a.Home.Secrets.Mask(err.Error())
 	}
 	a.Log.InfoContext(ctx, "run stopped", "run", run.ID, "session", run.Session, "status", status, "error", err)
+	if run.Kind == KindBackground && status.Ended() {
+		a.announceEnd(context.WithoutCancel(ctx), run.ID, err)
+	}
 	err = errors.Join(err, lease.Release(ctx, status, failure))
 	if status == session.Done && run.Parent == "" {
 		a.Prune(ctx)
@@ -202,6 +206,8 @@ func (d *driver) work(ctx context.Context) error {
 		return d.replay(ctx)
 	case KindTask:
 		return d.doTask(ctx)
+	case KindBackground:
+		return d.doBackground(ctx)
 	case KindSynthesis:
 		return d.tidyMemory(ctx)
 	}

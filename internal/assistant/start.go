@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/steward/steward"
 	"github.com/steward/steward/internal/agenda"
@@ -37,6 +36,9 @@ func (a *Assistant) Ask(ctx context.Context, m Message, face Face) Outcome {
 	if strings.TrimSpace(m.Text) == "" && len(m.Attachments) == 0 {
 		return Outcome{Err: errors.New("the message is empty")}
 	}
+	if err := a.takeSettings(ctx, &m); err != nil {
+		return Outcome{Err: err}
+	}
 	plan, err := a.plan(ctx, m.Options)
 	typed := m.Text
 	if err = cmp.Or(err, plan.noModel); err == nil {
@@ -48,13 +50,31 @@ func (a *Assistant) Ask(ctx context.Context, m Message, face Face) Outcome {
 	m.Autonomy = plan.autonomy // so that approving from another shell does not change it
 	m.Context = plan.context
 	recalled := a.recall(ctx, &m, typed)
+	if m.Planning {
+		recalled = planningBrief + recalled
+	}
 	lease, err := a.Sessions.Submit(ctx,
 		session.Run{Session: m.Session, Kind: KindAsk, Prompt: typed, Options: m.Options},
-		userMessage(slices.Insert(m.parts(), 0, contextPart(m.Workspace, recalled))...))
+		userMessage(slices.Insert(m.parts(), 0, a.contextPart(m.Workspace, recalled))...))
 	if err != nil {
 		return Outcome{Err: fmt.Errorf("storing the message: %w", err)}
 	}
 	return a.drive(ctx, lease, plan, face)
+}
+
+const planningBrief = `This turn is for planning. Explore with read-only tools; any other call is refused. Then reply with the whole plan: its steps,
+what each changes, and what is risky or unknown. Do not carry it out until the user says that it is approved.
+`
+
+// takeSettings gives a message those settings of its session for which it has none of its own.
+func (a *Assistant) takeSettings(ctx context.Context, m *Message) error {
+	if m.Session == "" {
+		return nil
+	}
+	s, err := a.Sessions.Settings(ctx, m.Session)
+	m.Model, m.Autonomy, m.Context = cmp.Or(m.Model, s.Model), cmp.Or(m.Autonomy, s.Autonomy), cmp.Or(m.Context, s.Context)
+	m.Planning = m.Planning || s.Planning
+	return err
 }
 
 func (m Message) parts() (parts []steward.Part) {
@@ -68,8 +88,8 @@ func userMessage(parts ...steward.Part) steward.Message {
 	return steward.Message{Role: steward.RoleUser, Parts: parts}
 }
 
-func contextPart(workspace, more string) steward.Part {
-	now := time.Now().Format("Monday 2006-01-02 15:04 MST -07:00")
+func (a *Assistant) contextPart(workspace, more string) steward.Part {
+	now := a.now().Format("Monday 2006-01-02 15:04 MST -07:00")
 	return session.Context(strings.TrimSpace(fmt.Sprintf("Now: %s\nWorkspace: %s\n%s", now, workspace, more)))
 }
 
@@ -157,12 +177,23 @@ func (a *Assistant) Answer(ctx context.Context, id, kind string, answer access.A
 		if err != nil {
 			return Outcome{Err: err}
 		}
-		// Whoever fires an action by hand need not have a daemon.
-		if run.Daemon && (run.Cause != string(agenda.ByHand) || a.Serving()) {
+		if a.goesBack(run) {
 			return Outcome{Run: run.ID, Err: a.handBack(ctx, run, item, answer)}
 		}
 		return a.resume(ctx, run.ID, face, func(root *session.Lease) error { return a.logAnswer(ctx, root, item, answer) })
 	}
+}
+
+// goesBack says whether an answered run is left to whoever drove it before.
+// A background task, or an action that was fired by hand, may have nobody.
+func (a *Assistant) goesBack(run session.Run) bool {
+	switch {
+	case run.Kind == KindBackground:
+		return a.Tended()
+	case run.Cause == string(agenda.ByHand):
+		return a.Serving()
+	}
+	return run.Daemon
 }
 
 func (a *Assistant) handBack(ctx context.Context, run session.Run, item session.Exchange, answer access.Answer) error {

@@ -57,7 +57,7 @@ func (d *driver) runTask(ctx context.Context, step awl.Step, task awl.Assignment
 		}
 		recalled := d.recall(ctx, &m, task.Goal)
 		run.Kind, run.Prompt, run.Options = KindTask, task.Name+": "+clipped(task.Goal, 1000), m.Options
-		return d.Sessions.Submit(ctx, run, userMessage(contextPart(run.Workspace, recalled), steward.TextPart(workflow.Prompt(task, pool.Has))))
+		return d.Sessions.Submit(ctx, run, userMessage(d.contextPart(run.Workspace, recalled), steward.TextPart(workflow.Prompt(task, pool.Has))))
 	}})
 	if err != nil || end.Status != session.Done {
 		return awl.Report{Failed: true, Reason: strings.TrimPrefix(end.Error, gaveUp)}, err

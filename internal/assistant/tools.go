@@ -37,6 +37,8 @@ type toolset struct {
 	core []access.Tool // always declared
 	// The others are found by search. Most runs need none, so they are made on first use.
 	others func() []access.Tool
+
+	bearing bearing // set by preamble
 }
 
 // toolset returns the run's tools, whose servers outlast any reload until ctx ends.
@@ -57,7 +59,7 @@ func (d *driver) toolset(ctx context.Context) (*toolset, error) {
 		}
 	}
 	t := &toolset{driver: d, pool: pool, gate: &policy.Gate{
-		Policy: d.Policy, Run: d, RunID: d.Run.ID, Autonomy: d.autonomy, Allow: d.Run.Allow, Bounds: bounds,
+		Policy: d.Policy, Run: d, RunID: d.Run.ID, Autonomy: d.autonomy, Allow: d.Run.Allow, Bounds: bounds, ReadOnly: d.Run.Planning,
 	}}
 
 	record := func(ctx context.Context, c toolbox.Change) error {
@@ -88,7 +90,7 @@ func (d *driver) toolset(ctx context.Context) (*toolset, error) {
 	t.others = sync.OnceValue(func() []access.Tool {
 		reports := &report.Store{Home: d.Home, DB: d.DB, Record: record, Session: d}
 		return slices.Concat(bench.Extras(), reports.Tools(bounds), d.shelf.Tools(bounds), pool.Offers(), d.introspection(), knowledge, d.learningTools(),
-			d.scriptTools(bounds), d.goalTools(record), d.actionTools(), []access.Tool{
+			d.scriptTools(bounds), d.goalTools(record), d.actionTools(), d.backgroundTools(), []access.Tool{
 				{Tool: d.compactor.Tool()}, websearch.Tool(d.Home), plugin.Tool(d.Home), d.delegateTool(), {Tool: untimed(catalog.HelpTool(t.findable))},
 			})
 	})

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/steward/steward/internal/base/spell"
 )
 
 // Findings are what can be known of a script without running it.
@@ -50,7 +52,7 @@ func (f Findings) Missing(vars Vars) error {
 			continue
 		}
 		fix := "pass " + input.Name + "=VALUE"
-		if meant := cmp.Or(pythonLiterals[input.Name], nearest(input.Name, known)); meant != "" {
+		if meant := cmp.Or(pythonLiterals[input.Name], spell.Nearest(input.Name, known)); meant != "" {
 			fix += ", or " + didYouMean(meant)
 		}
 		r.report(Error, spot{input.Line, first[input.Name].offset}, "the input "+quote(input.Name)+" is missing", fix)
@@ -234,7 +236,7 @@ func (c *checker) loop(s *Loop) {
 		}
 		slices.Sort(exposed)
 		fix := `add it to the "Expose:" of a task in the loop`
-		if meant := nearest(field, exposed); meant != "" {
+		if meant := spell.Nearest(field, exposed); meant != "" {
 			fix = didYouMean(meant)
 		}
 		c.report(Warning, c.find(s, "collect="), "no task in the loop exposes "+quote(field), fix)

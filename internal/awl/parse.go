@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/steward/steward/internal/base/spell"
 )
 
 // Parse reads a script, which messages call file. Its error is [Problems], with
@@ -125,7 +127,7 @@ func meantDirective(word string) string {
 	case word == "@elif" || word == "@elseif" || word == "@elsif":
 		return ""
 	}
-	return nearest(word, directives)
+	return spell.Nearest(word, directives)
 }
 
 // accept consumes the line of h, and reports it unless it starts with a directive.

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/steward/steward/internal/base/spell"
 )
 
 var (
@@ -62,7 +64,7 @@ func (p *parser) taskBody(opener head, t *Task) {
 			garbled = true
 			p.strayText(c)
 		case readHead(c).directive == "":
-			if word := readHead(c).written; nearest(word, hints) == "" {
+			if word := readHead(c).written; spell.Nearest(word, hints) == "" {
 				p.fail(c.spot, "unknown directive "+quote(word), `a line that starts with "@" ends the field; if it is text, join it to the line above`)
 			}
 			p.accept(readHead(c))
@@ -104,7 +106,7 @@ func labelOf(line string, labels []string) string {
 
 func meantLabel(line string) string {
 	c := cursor{rest: line}
-	return nearest(c.name()+":", labels)
+	return spell.Nearest(c.name()+":", labels)
 }
 
 // field reads from first through the lines that start with neither "@" nor one of stops.

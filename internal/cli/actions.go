@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -262,13 +261,9 @@ func (c *cli) approveActionCommand() *cobra.Command {
 			return err
 		}
 		c.note(act.Key() + "\n" + strings.TrimSuffix(act.Describe(vetting), "\n"))
-		if !yes && c.interactive() {
-			typed, err := c.readLine(ctx, "Approve it? [y/N] ", false)
-			if err != nil && !errors.Is(err, io.EOF) {
+		if !yes && c.attended() {
+			if err := c.confirm(ctx, "Approve it?"); err != nil {
 				return err
-			}
-			if !strings.EqualFold(typed, "y") && !strings.EqualFold(typed, "yes") {
-				return errors.New("not confirmed, so nothing was changed")
 			}
 		}
 		if act, err = a.Actions.SetScriptHash(ctx, act.Key(), vetting.ScriptHash); err != nil {

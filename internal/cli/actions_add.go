@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -193,7 +192,7 @@ func understandTime(text, zone string, now time.Time) (string, error) {
 }
 
 func (c *cli) addAction(ctx context.Context, a *assistant.Assistant, act action.Action) error {
-	dir, err := os.Getwd()
+	dir, err := c.workspace()
 	if err != nil {
 		return err
 	}

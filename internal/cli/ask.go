@@ -47,7 +47,7 @@ func (c *cli) askCommand() *cobra.Command {
 On a terminal the answer is streamed as Markdown. A pipe gets only the final
 answer, as plain text.`
 	flags := cmd.Flags()
-	flags.StringVarP(&message.Session, "session", "s", "", "continue the session of this `name`, or start it")
+	flags.StringVarP(&message.Session, "session", "s", c.sessionOr(""), "continue the session of this `name`, or start it")
 	flags.StringArrayVarP(&files, "file", "f", nil, "attach a text or image `file`; may be repeated")
 	runFlags(cmd, &message.Options)
 	return cmd
@@ -90,8 +90,8 @@ func (c *cli) complete(ctx context.Context, a *assistant.Assistant, message *ass
 	if err != nil {
 		return err
 	}
-	if message.Workspace, err = os.Getwd(); err != nil {
-		return fmt.Errorf("finding the current folder: %w", err)
+	if message.Workspace, err = c.workspace(); err != nil {
+		return err
 	}
 	if err := c.attach(ctx, message, files); err != nil {
 		return err

@@ -158,8 +158,9 @@ type cli struct {
 	json    bool
 	verbose bool
 	tree    *cobra.Command
-	slashed bool // the arguments of ask are a command and its words
-	parsed  bool // the command line was sound
+	slashed bool    // the arguments of ask are a command and its words
+	caller  *caller // nil unless a chat runs the command
+	parsed  bool    // the command line was sound
 
 	home      *home.Home
 	log       *slog.Logger
@@ -181,7 +182,8 @@ func (c *cli) root() *cobra.Command {
 	root.AddCommand(c.promptCommands()...)
 	root.AddCommand(c.memoryCommands()...)
 	root.AddCommand(c.actionCommands()...)
-	root.AddCommand(c.serviceCommand(), c.serveCommand(), c.statusCommand())
+	root.AddCommand(c.personaCommands()...)
+	root.AddCommand(c.serviceCommand(), c.serveCommand(), c.statusCommand(), c.backgroundCommand())
 	root.Example = `  steward ask "What is in this folder?"
   git diff | steward ask "Review this change"
   steward ask --session trip "Plan three days in Lyon"`

@@ -2,9 +2,7 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"strconv"
@@ -87,19 +85,12 @@ func (c *cli) confirmingCommand(use, short string, do installAction) *cobra.Comm
 
 func (c *cli) confirmPlan(ctx context.Context, plan plugin.Plan) error {
 	switch {
-	case !plan.Sensitive && (plan.Updates || !c.interactive()):
+	case !plan.Sensitive && (plan.Updates || !c.attended()):
 		return nil
-	case !c.interactive():
+	case !c.attended():
 		return fmt.Errorf("%s has servers or allowed tools that you have not confirmed, so nothing was changed; check them above, and run this again with --yes", plan.Name)
 	}
-	typed, err := c.readLine(ctx, "Install it? [y/N] ", false)
-	if err != nil && !errors.Is(err, io.EOF) {
-		return err
-	}
-	if !strings.EqualFold(typed, "y") && !strings.EqualFold(typed, "yes") {
-		return errors.New("not confirmed, so nothing was changed")
-	}
-	return nil
+	return c.confirm(ctx, "Install it?")
 }
 
 func describePlan(plan plugin.Plan) string {

@@ -21,6 +21,9 @@ func (c *cli) interactive() bool { return terminal.Is(c.In) && terminal.Is(c.Err
 
 // Prompter implements [assistant.Face].
 func (c *cli) Prompter() session.Prompter {
+	if c.caller != nil {
+		return c.caller.face.Prompter()
+	}
 	if !c.interactive() {
 		return nil
 	}

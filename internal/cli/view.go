@@ -27,6 +27,7 @@ type view struct {
 	events   bool
 	markdown *terminal.Stream // nil unless stdout is streamed to
 	run      string
+	relayed  bool  // a chat has shown the run
 	broken   error // from writing to stdout
 
 	// The status line of a workflow, which the screen's lock guards.
@@ -39,15 +40,23 @@ type view struct {
 func (c *cli) runCommand(use, short string, drive func(context.Context, *assistant.Assistant, []string, assistant.Face) assistant.Outcome) *cobra.Command {
 	var events bool
 	cmd := plainCommand(use, short, func(ctx context.Context, args []string) error {
-		v := c.newView(events)
-		a, err := c.open(ctx)
-		if err != nil {
-			return v.finish(ctx, nil, assistant.Outcome{Err: err})
-		}
-		return v.finish(ctx, a, drive(ctx, a, args, v))
+		return c.drive(ctx, events, func(a *assistant.Assistant, face assistant.Face) assistant.Outcome { return drive(ctx, a, args, face) })
 	})
 	cmd.Flags().BoolVar(&events, "events", false, "print each step as a line of JSON")
 	return cmd
+}
+
+// drive gives a run a face, and prints how it ended.
+func (c *cli) drive(ctx context.Context, events bool, do func(*assistant.Assistant, assistant.Face) assistant.Outcome) error {
+	v := c.newView(events)
+	a, err := c.open(ctx)
+	if err != nil {
+		return v.finish(ctx, nil, assistant.Outcome{Err: err})
+	}
+	if c.caller != nil && !c.json && !events {
+		return v.finish(ctx, a, do(a, relay{c.caller.face, v}))
+	}
+	return v.finish(ctx, a, do(a, v))
 }
 
 func (c *cli) newView(events bool) *view {
@@ -168,14 +177,14 @@ func (v *view) finish(ctx context.Context, a *assistant.Assistant, outcome assis
 // conclude prints the answer or what is waited for, and tells a failure how to go on.
 func (v *view) conclude(ctx context.Context, a *assistant.Assistant, run session.Run, failure error) (explained, err error) {
 	if failure == nil && run.Status != session.Done { // it has been given back to the daemon
-		if v.Note("Run " + run.ID + " goes on in the daemon."); !a.Serving() {
-			v.Note("None is running: start it with steward serve.")
+		if v.Note("Run " + run.ID + " goes on in the background."); run.Kind != assistant.KindBackground && !a.Serving() {
+			v.Note("It needs the daemon, which is not running: start that with steward serve.")
 		}
 		return nil, nil
 	}
 	// A reply that was cut off is still the answer, as far as it goes.
 	script, ended := errors.AsType[*assistant.ScriptError](failure)
-	shown := v.markdown != nil && v.run != ""
+	shown := v.relayed || v.markdown != nil && v.run != ""
 	if run.Kind == assistant.KindWorkflow {
 		shown = run.Answer == ""
 	}

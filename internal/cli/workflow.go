@@ -35,7 +35,7 @@ func (c *cli) scriptCommand() *cobra.Command {
 		func(ctx context.Context, a *assistant.Assistant, args []string, face assistant.Face) assistant.Outcome {
 			vars, err := variables(varsFile, args[1:])
 			if err == nil {
-				options.Workspace, err = os.Getwd()
+				options.Workspace, err = c.workspace()
 			}
 			if err != nil {
 				return assistant.Outcome{Err: err}
@@ -79,7 +79,7 @@ func (c *cli) loadScript(name string) (*workflow.Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	workspace, err := os.Getwd()
+	workspace, err := c.workspace()
 	if err != nil {
 		return nil, err
 	}

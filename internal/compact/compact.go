@@ -90,6 +90,18 @@ func (c *Compactor) Tool() steward.Tool {
 		}).ReadOnly()
 }
 
+// Now summarises all but the newest quarter of a conversation, and returns its estimated size before and after.
+func (c *Compactor) Now(ctx context.Context, messages []steward.Message) (before, after int, err error) {
+	req := steward.Request{Messages: messages}
+	before, c.masked = size(c.Last.apply(req)), 0
+	window, err := c.Window()
+	if err != nil {
+		return 0, 0, err
+	}
+	err = c.cutAt(ctx, req, tailStart(messages, before*tailPercent/100), max(window, before))
+	return before, size(c.Last.apply(req)), err
+}
+
 // Wrap returns a model that compacts before a request would grow too large,
 // and again if the server says that it has.
 func (c *Compactor) Wrap(model steward.Model) steward.Model {
@@ -166,10 +178,14 @@ func (c *Compactor) compact(ctx context.Context, req steward.Request, window int
 	if used := c.used(req); used > estimate && window > estimate {
 		window = window * estimate / used // in the units of our estimates
 	}
-	cut := tailStart(req.Messages, window*tailPercent/100)
+	return c.cutAt(ctx, req, tailStart(req.Messages, window*tailPercent/100), window)
+}
+
+func (c *Compactor) cutAt(ctx context.Context, req steward.Request, cut, window int) error {
 	if cut <= c.Last.Summarised {
 		return nil
 	}
+	estimate := size(c.Last.apply(req))
 	next := c.Last
 	next.At, next.Masked = len(req.Messages), max(cut, next.Masked)
 

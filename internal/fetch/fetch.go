@@ -43,7 +43,7 @@ func Tool(resolver Resolver) access.Tool {
 		return v.follow(ctx, in)
 	})
 	tool.Timeout, tool.OpenWorld = timeLimit, true
-	return access.Tool{Tool: tool, Outside: true, Need: access.NeedOf(func(in args) (access.Need, error) {
+	return access.Tool{Tool: tool, Outside: true, Explores: true, Need: access.NeedOf(func(in args) (access.Need, error) {
 		target, err := parse(nil, in.URL)
 		if err != nil {
 			return access.Need{}, err

@@ -34,7 +34,10 @@ type Gate struct {
 	Autonomy string
 	Allow    []string // grants for this run alone; see [Allowances]
 	Bounds   access.Bounds
+	ReadOnly bool // whatever would change something is refused, and nobody is asked
 }
+
+var errReadOnly = errors.New("not run: while a plan is being made, nothing may be changed. Make this a step of the plan")
 
 // Guard returns the tool as a model may have it. Whatever cannot be recorded
 // stops the run, so nothing happens unlogged.
@@ -90,6 +93,9 @@ func (d *desk) MarkOutside(ctx context.Context) error {
 
 func (d *desk) admit(ctx context.Context) (err error) {
 	d.granted = access.Need{Effect: d.tool.EffectOf(d.call.Args)}
+	if d.ReadOnly && d.granted.Effect != steward.EffectRead && !d.tool.Explores {
+		return d.refuse(ctx, eventRefused, errReadOnly)
+	}
 	if d.tool.Need != nil {
 		if d.granted, err = d.tool.Need(ctx, d.call.Args); err != nil {
 			return d.refuse(ctx, eventRefused, err)
@@ -107,6 +113,9 @@ func (d *desk) admit(ctx context.Context) (err error) {
 func (d *desk) Permit(ctx context.Context, need access.Need) error {
 	if need.Path != "" && access.Covering(d.Bounds.Never, need.Path) != "" && !d.exposed(need) {
 		return d.refuse(ctx, eventRefused, fmt.Errorf("%s is off limits, and no approval can change that; do without it", need.Named))
+	}
+	if d.ReadOnly && need.Effect != steward.EffectRead && need.Host == "" {
+		return d.refuse(ctx, eventRefused, errReadOnly)
 	}
 	// A "no" stands even if a grant has been added since.
 	if denial, err := d.Run.Denial(ctx, d.call.ID); err != nil {

@@ -55,6 +55,7 @@ func HandOver(ctx context.Context, tx *sql.Tx, id string) error {
 // A Pending is a daemon's run that has not ended.
 type Pending struct {
 	ID      string
+	Kind    string
 	Status  Status
 	Attempt int // changes whenever the run is taken up
 	Wake    store.Time
@@ -71,8 +72,8 @@ func (s *Store) Pending(ctx context.Context) ([]Pending, error) {
 	if err := s.Recover(ctx); err != nil {
 		return nil, err
 	}
-	return store.All(ctx, s.DB, func(p *Pending) []any { return []any{&p.ID, &p.Status, &p.Attempt, &p.Wake, &p.held} },
-		`SELECT id, status, attempt, wake_at, holder IS NOT NULL FROM runs WHERE `+daemonsUnfinished+` ORDER BY created_at`)
+	return store.All(ctx, s.DB, func(p *Pending) []any { return []any{&p.ID, &p.Kind, &p.Status, &p.Attempt, &p.Wake, &p.held} },
+		`SELECT id, kind, status, attempt, wake_at, holder IS NOT NULL FROM runs WHERE `+daemonsUnfinished+` ORDER BY created_at`)
 }
 
 // Renumber gives every pending run a new attempt. A queue in another file may

@@ -49,6 +49,17 @@ func (s *Store) Items(ctx context.Context, session string) ([]Item, error) {
 	return store.All(ctx, s.DB, (*Item).fields, selectItems+`WHERE session_id = $1 ORDER BY seq`, session)
 }
 
+// LastMessages returns up to n of a session's newest messages, oldest first.
+func (s *Store) LastMessages(ctx context.Context, session string, n int) (messages []steward.Message, _ error) {
+	items, err := store.All(ctx, s.DB, (*Item).fields, selectItems+`WHERE session_id = $1 AND kind = $2 ORDER BY seq DESC LIMIT $3`, session, KindMessage, n)
+	for _, item := range slices.Backward(items) {
+		if m, ok := item.Message(); ok {
+			messages = append(messages, m)
+		}
+	}
+	return messages, err
+}
+
 // RunItems returns the part of the log that one run wrote.
 func (s *Store) RunItems(ctx context.Context, run Run) ([]Item, error) {
 	return runItems(ctx, s.DB, run.Session, run.ID)

@@ -1,16 +1,29 @@
 package session
 
-import "context"
+import (
+	"context"
+	"encoding/json"
+)
 
 type outside struct {
-	Source string `json:"source"`
+	Source string `json:"source,omitempty"`
+	Lifted bool   `json:"lifted,omitempty"` // the user vouches for all that came before
 }
 
 // Outside says whether the session holds content that strangers may have
 // written. The mark is an item of the log, so a fork has it too.
 func (s *Store) Outside(ctx context.Context, session string) (bool, error) {
 	marks, err := notes(ctx, s.DB, session, KindOutside)
-	return len(marks) > 0, err
+	if len(marks) == 0 {
+		return false, err
+	}
+	var latest outside
+	return json.Unmarshal(marks[len(marks)-1].Body, &latest) != nil || !latest.Lifted, nil
+}
+
+// Trust lifts a session's mark, until more outside content comes.
+func (s *Store) Trust(ctx context.Context, session string) error {
+	return s.Annotate(ctx, session, KindOutside, outside{Lifted: true})
 }
 
 // Outside is [Store.Outside] for the lease's session.
@@ -29,5 +42,5 @@ func (l *Lease) MarkOutside(ctx context.Context, source string) error {
 	if marked, err := l.Outside(ctx); marked || err != nil {
 		return err
 	}
-	return l.Note(ctx, KindOutside, outside{source})
+	return l.Note(ctx, KindOutside, outside{Source: source})
 }

@@ -58,14 +58,18 @@ type Options struct {
 	Model     string `json:"model,omitempty"` // only if one was chosen for this run
 	Autonomy  string `json:"autonomy"`
 
-	Action   string   `json:"action,omitempty"`     // the one that fired it, or its root
-	Cause    string   `json:"cause,omitempty"`      // of that firing
-	MaxTurns int      `json:"max_turns,omitempty"`  // instead of the setting
-	Budget   *float64 `json:"budget_usd,omitempty"` // instead of the setting
-	Channels []string `json:"channels,omitempty"`   // for its notifications
+	Action   string   `json:"action,omitempty"`      // the one that fired it, or its root
+	Cause    string   `json:"cause,omitempty"`       // of that firing
+	MaxTurns int      `json:"max_turns,omitempty"`   // instead of the setting
+	Seconds  int      `json:"max_seconds,omitempty"` // instead of the setting
+	Budget   *float64 `json:"budget_usd,omitempty"`  // instead of the setting
+	Channels []string `json:"channels,omitempty"`    // for its notifications
 
 	Context   string `json:"context,omitempty"`    // the level of recall
 	NoHistory bool   `json:"no_history,omitempty"` // the session's earlier messages are not sent
+
+	Planning bool   `json:"planning,omitempty"` // it and its children may only read
+	Report   string `json:"report,omitempty"`   // the one that a background task's answer is saved as
 
 	Allow   []string `json:"allow,omitempty"`   // grants for this run and its children
 	Outside bool     `json:"outside,omitempty"` // its message comes of outside content
@@ -107,6 +111,8 @@ func runIn(ctx context.Context, q store.Querier, id string) (Run, error) {
 type Filter struct {
 	Session string
 	Status  Status
+	Kind    string
+	Daemon  bool // only those of the daemon
 	Limit   int
 }
 
@@ -119,8 +125,8 @@ func (s *Store) Runs(ctx context.Context, f Filter) ([]Run, error) {
 		f.Limit = math.MaxInt32
 	}
 	return store.All(ctx, s.DB, (*Run).fields, selectRuns+`
-		WHERE parent_id = '' AND $1 IN ('', session_id) AND $2 IN ('', status) ORDER BY created_at DESC LIMIT $3`,
-		f.Session, f.Status, f.Limit)
+		WHERE parent_id = '' AND $1 IN ('', session_id) AND $2 IN ('', status) AND $4 IN ('', kind) AND (daemon OR NOT $5)
+		ORDER BY created_at DESC LIMIT $3`, f.Session, f.Status, f.Limit, f.Kind, f.Daemon)
 }
 
 // Family returns the ids of a run and of all its descendants.

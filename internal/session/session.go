@@ -7,12 +7,14 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"embed"
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -77,7 +79,67 @@ func sessionIn(ctx context.Context, q store.Querier, id string) (Session, error)
 func create(ctx context.Context, tx *sql.Tx, id, title string) (created bool, err error) {
 	n, err := store.Exec(ctx, tx, `INSERT INTO sessions (id, title, created_at) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`,
 		id, excerpt(title, 0, 80), store.Now())
+	if err == nil && n == 0 { // one that was made for its settings has no title yet
+		_, err = tx.ExecContext(ctx, `UPDATE sessions SET title = $2 WHERE id = $1 AND title = ''`, id, excerpt(title, 0, 80))
+	}
 	return n == 1, err
+}
+
+// Conversations lists the latest sessions in which the user has said something, newest first.
+func (s *Store) Conversations(ctx context.Context, limit int) ([]Session, error) {
+	var ids []string
+	for id, err := range store.Each(ctx, s.DB, store.Column[string],
+		`SELECT session_id FROM runs WHERE parent_id = '' AND kind = 'ask' ORDER BY created_at DESC`) {
+		if err != nil {
+			return nil, err
+		} else if len(ids) == limit {
+			break
+		} else if !slices.Contains(ids, id) {
+			ids = append(ids, id)
+		}
+	}
+	sessions := make([]Session, len(ids))
+	for i, id := range ids {
+		var err error
+		if sessions[i], err = s.Session(ctx, id); err != nil {
+			return nil, err
+		}
+	}
+	return sessions, nil
+}
+
+// Members returns the ids of a session's runs and of their descendants.
+func (s *Store) Members(ctx context.Context, session string) ([]string, error) {
+	return store.All(ctx, s.DB, store.Column[string], `
+		WITH RECURSIVE family (id) AS (
+			SELECT id FROM runs WHERE session_id = $1
+			UNION SELECT runs.id FROM runs JOIN family ON runs.parent_id = family.id
+		) SELECT id FROM family`, session)
+}
+
+// Annotate logs an item between a session's runs, as part of the last one, so that this can still go on.
+func (s *Store) Annotate(ctx context.Context, session, kind string, body any) error {
+	if err := s.Recover(ctx); err != nil {
+		return err
+	}
+	return s.DB.Write(ctx, func(tx *sql.Tx) error {
+		if err := idle(ctx, tx, session); err != nil {
+			return err
+		}
+		last, err := lastWriter(ctx, tx, session)
+		if err != nil || last == "" {
+			return cmp.Or(err, fmt.Errorf("session %q is empty", session))
+		}
+		return insertItem(ctx, tx, session, last, kind, body)
+	})
+}
+
+func idle(ctx context.Context, tx *sql.Tx, session string) error {
+	live, err := store.All(ctx, tx, store.Column[string], `SELECT id FROM runs WHERE session_id = $1 AND holder IS NOT NULL`, session)
+	if len(live) > 0 {
+		return fmt.Errorf("session %q is in use by run %s; wait for it, or stop it first", session, live[0])
+	}
+	return err
 }
 
 // Fork copies a session's log to a new session, which gets an id if to is empty.
@@ -115,12 +177,9 @@ func (s *Store) Delete(ctx context.Context, id string) error {
 		if _, err := sessionIn(ctx, tx, id); err != nil {
 			return err
 		}
-		live, err := store.All(ctx, tx, store.Column[string], `SELECT id FROM runs WHERE session_id = $1 AND holder IS NOT NULL`, id)
+		err := idle(ctx, tx, id)
 		if err != nil {
 			return err
-		}
-		if len(live) > 0 {
-			return fmt.Errorf("session %q is in use by run %s; wait for it, or stop it first", id, live[0])
 		}
 		_, err = tx.ExecContext(ctx, `
 			WITH RECURSIVE family (id, session_id) AS (

@@ -50,5 +50,5 @@ func askTool() access.Tool {
 		})
 	// To the gate it only reads. To the loop it does not, because the user may
 	// have changed anything by the time that they answer.
-	return access.Tool{Tool: tool, Rejoins: true, Need: access.Harmless}
+	return access.Tool{Tool: tool, Rejoins: true, Explores: true, Need: access.Harmless}
 }

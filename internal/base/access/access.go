@@ -29,6 +29,9 @@ type Tool struct {
 	// Rejoins says that after a crash the call takes up its own work where it
 	// stopped, so that running it again repeats no effect.
 	Rejoins bool
+	// Explores says that a run which may only read may still call it, whatever its
+	// effect: it only fetches, or starts runs that may only read too.
+	Explores bool
 	// Paging says how to get all of a result that comes in pages, if it does.
 	Paging *Paging
 }

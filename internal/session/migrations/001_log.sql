@@ -2,6 +2,7 @@
 CREATE TABLE sessions (
     id         TEXT PRIMARY KEY, -- any name
     title      TEXT NOT NULL,
+    settings   TEXT NOT NULL DEFAULT '{}', -- JSON
     created_at TEXT NOT NULL
 );
 

@@ -1,0 +1,173 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/spf13/cobra"
+
+	"github.com/steward/steward/internal/assistant"
+	"github.com/steward/steward/internal/base/access"
+	"github.com/steward/steward/internal/chat"
+	"github.com/steward/steward/internal/session"
+)
+
+// ownProcess are the commands that need a process or a terminal to themselves.
+var ownProcess = []string{"serve", "interactive", "setup", "completion", "mcp serve"}
+
+// A shell runs the tree's commands for a chat, with the assistant that the chat has open.
+type shell struct {
+	outer    *cli
+	commands func() []chat.Command
+}
+
+// A caller is the chat from which a command is run.
+type caller struct {
+	session, workspace string
+	face               chat.Face
+}
+
+func (c *cli) shell() chat.Shell {
+	return shell{c, sync.OnceValue(func() []chat.Command { return describe(new(cli).root()) })}
+}
+
+func (s shell) Commands() []chat.Command { return s.commands() }
+
+func describe(parent *cobra.Command) (commands []chat.Command) {
+	for _, cmd := range parent.Commands() {
+		_, usage, _ := strings.Cut(cmd.Use, " ")
+		commands = append(commands, chat.Command{
+			Name: cmd.Name(), Aliases: cmd.Aliases, Usage: usage, Summary: cmd.Short, Below: describe(cmd), Hidden: cmd.Hidden || needsProcess(cmd),
+		})
+	}
+	return commands
+}
+
+func needsProcess(cmd *cobra.Command) bool {
+	_, path, _ := strings.Cut(cmd.CommandPath()+" ", " ")
+	return slices.ContainsFunc(ownProcess, func(name string) bool { return strings.HasPrefix(path, name+" ") })
+}
+
+func (s shell) Run(ctx context.Context, args []string, session, workspace string, face chat.Face) error {
+	out, notes := &lineWriter{show: face.Print}, &lineWriter{show: face.Note}
+	defer out.flush()
+	defer notes.flush()
+	c := &cli{
+		Streams: Streams{strings.NewReader(""), out, notes}, caller: &caller{session, workspace, face},
+		home: s.outer.home, log: s.outer.log, assistant: s.outer.assistant,
+	}
+	c.tree = c.root()
+	c.bot = s.outer.bot
+	if cmd, _, _ := c.tree.Find(args); needsProcess(cmd) {
+		return fmt.Errorf("that cannot run inside a chat; run %s in a shell", cmd.CommandPath())
+	}
+	c.tree.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		if c.parsed = true; cmd.Flags().Changed("bot") {
+			return usagef("a chat stays with its bot; start another with steward --bot")
+		}
+		return nil
+	}
+	c.tree.SetArgs(args)
+	switch cmd, err := c.tree.ExecuteContextC(ctx); {
+	case err == nil || errors.Is(err, errWaiting):
+		return nil
+	case !c.parsed || errors.As(err, new(usageError)):
+		return fmt.Errorf("%s\nSee /help %s", strings.TrimSpace(err.Error()), strings.TrimPrefix(cmd.CommandPath(), "steward "))
+	default:
+		return errors.New(c.home.Secrets.Mask(err.Error()))
+	}
+}
+
+// A lineWriter shows the whole lines of each write together.
+type lineWriter struct {
+	show func(string)
+
+	mu   sync.Mutex
+	rest string
+}
+
+func (w *lineWriter) Write(p []byte) (int, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.rest += string(p)
+	if end := strings.LastIndexByte(w.rest, '\n'); end >= 0 {
+		w.show(w.rest[:end])
+		w.rest = w.rest[end+1:]
+	}
+	return len(p), nil
+}
+
+func (w *lineWriter) flush() {
+	if w.rest != "" {
+		w.show(w.rest)
+	}
+}
+
+// sessionOr returns the session of the chat from which the command is run, if it is.
+func (c *cli) sessionOr(usual string) string {
+	if c.caller != nil {
+		return c.caller.session
+	}
+	return usual
+}
+
+// workspace returns the current folder, or that of the chat.
+func (c *cli) workspace() (string, error) {
+	if c.caller != nil {
+		return c.caller.workspace, nil
+	}
+	dir, err := os.Getwd()
+	if err != nil {
+		return "", fmt.Errorf("finding the current folder: %w", err)
+	}
+	return dir, nil
+}
+
+// attended says whether [cli.confirm] has a person to ask.
+func (c *cli) attended() bool { return c.Prompter() != nil }
+
+var errNotConfirmed = errors.New("not confirmed, so nothing was changed")
+
+// confirm asks a question, and returns [errNotConfirmed] unless the answer is yes. It reads any stdin, terminal or not.
+func (c *cli) confirm(ctx context.Context, question string) error {
+	var typed string
+	var err error
+	if c.caller == nil {
+		typed, err = c.readLine(ctx, question+" [y/N] ", false)
+	} else if prompt := c.Prompter(); prompt != nil {
+		var answer access.Answer
+		choices := []string{"No", "Yes"}
+		answer, err = prompt(ctx, access.Question{Kind: access.KindQuestion, Text: question, Choices: choices})
+		typed = assistant.Chosen(choices, answer.Text)
+	}
+	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, session.ErrWaiting) {
+		return err
+	}
+	if !strings.EqualFold(typed, "y") && !strings.EqualFold(typed, "yes") {
+		return errNotConfirmed
+	}
+	return nil
+}
+
+// proceed says what is about to be done, and has the user confirm it.
+func (c *cli) proceed(ctx context.Context, text string) error {
+	c.note(text)
+	return c.confirm(ctx, "Proceed?")
+}
+
+// A relay is the face of a run that a chat's command drives. The chat shows the run, and the view concludes it.
+type relay struct {
+	chat.Face
+	view *view
+}
+
+func (r relay) Begin(run session.Run) {
+	r.view.run, r.view.relayed = run.ID, true
+	r.Face.Begin(run)
+}
