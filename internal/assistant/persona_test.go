@@ -2,10 +2,12 @@ package assistant_test
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/steward/steward/internal/action"
 	"github.com/steward/steward/internal/base/testkit"
 	"github.com/steward/steward/internal/session"
 )
@@ -85,8 +87,7 @@ func TestTimesAreInTheUsersZone(t *testing.T) {
 		`schedule_action {"prompt": "Tea", "time_spec": "tomorrow at 9:00"}`,
 		`create_action {"name": "tea", "prompt": "Tea", "trigger": {"type": "schedule", "at": "9:00", "days": "daily"}}`)
 	testkit.Contains(t, b.api.Requests()[0].Text, "+05:45\nWorkspace")
-	actions := testkit.Must(b.Actions.Load()).Actions
-	actions = actions[max(0, len(actions)-2):]
+	actions := slices.DeleteFunc(testkit.Must(b.Actions.Load()).Actions, func(a action.Action) bool { return a.Kind() == action.Synthesis })
 	testkit.Equal(t, len(actions), 2)
 	for _, act := range actions {
 		if due, _ := act.Trigger.First(time.Now()); due.UTC().Format("15:04") != "03:15" {
