@@ -19,24 +19,6 @@ const (
 	narrowest  = 20 // deep nesting overflows the screen before it squeezes text further
 )
 
-// A style is the sequence that turns it on, and the one that turns only it off.
-// Colours are among the terminal's own sixteen, which suit its background.
-type style [2]string
-
-var (
-	bold    = style{"\x1b[1m", "\x1b[22m"}
-	faint   = style{"\x1b[2m", "\x1b[22m"}
-	italic  = style{"\x1b[3m", "\x1b[23m"}
-	struck  = style{"\x1b[9m", "\x1b[29m"}
-	heading = style{"\x1b[1;34m", "\x1b[22;39m"}
-	code    = style{"\x1b[35m", "\x1b[39m"}
-	added   = style{"\x1b[32m", "\x1b[39m"}
-	removed = style{"\x1b[31m", "\x1b[39m"}
-	link    = style{"\x1b[36m", "\x1b[39m"}
-)
-
-func (s style) of(text string) string { return s[0] + text + s[1] }
-
 // Markdown renders text for a terminal that is width columns wide. It hides
 // nothing: links show their address, and HTML is shown as it was written.
 func Markdown(source string, width int) string {
@@ -66,18 +48,22 @@ func (r renderer) block(node ast.Node, width int) string {
 	case *ast.Paragraph, *ast.TextBlock:
 		return ansi.Wordwrap(r.inlines(node), width, "")
 	case *ast.Heading:
-		return heading.of(ansi.Wordwrap(strings.Repeat("#", node.Level)+" "+r.inlines(node), width, ""))
+		return heading.Of(ansi.Wordwrap(strings.Repeat("#", node.Level)+" "+r.inlines(node), width, ""))
 	case *ast.Blockquote:
-		return hang("│ ", "│ ", r.blocks(node, width-2, "\n\n"))
+		return Hang(Dim.Of("│ "), Dim.Of("│ "), r.blocks(node, width-2, "\n\n"))
 	case *ast.List:
 		return r.list(node, width)
 	case *ast.ThematicBreak:
-		return faint.of(strings.Repeat("─", width))
+		return Dim.Of(strings.Repeat("─", width))
 	case *gfm.Table:
 		return r.table(node, width)
-	case *ast.FencedCodeBlock, *ast.CodeBlock:
-		// Neither wrapped nor indented, so that it can be copied.
-		return code.of(strings.TrimRight(string(node.Lines().Value(r)), "\n"))
+	case *ast.FencedCodeBlock:
+		if node.Info == nil {
+			return r.code(node, "")
+		}
+		return r.code(node, string(node.Info.Value(r)))
+	case *ast.CodeBlock:
+		return r.code(node, "")
 	case *ast.HTMLBlock:
 		html := node.Lines().Value(r)
 		if node.HasClosure() {
@@ -87,6 +73,15 @@ func (r renderer) block(node ast.Node, width int) string {
 	}
 	return strings.TrimRight(string(node.Lines().Value(r)), "\n")
 }
+
+// code is neither wrapped nor indented, so that it can be copied.
+func (r renderer) code(node ast.Node, info string) string {
+	language, _, _ := strings.Cut(info, " ")
+	return codeStart(info) + "\n" + Highlight(language, string(node.Lines().Value(r))) + codeEnd()
+}
+
+func codeStart(info string) string { return Dim.Of(strings.TrimSpace("╭── " + info)) }
+func codeEnd() string              { return Dim.Of("╰──") }
 
 func (r renderer) list(list *ast.List, width int) string {
 	gap := "\n\n"
@@ -100,12 +95,13 @@ func (r renderer) list(list *ast.List, width int) string {
 			marker = fmt.Sprintf("%d. ", list.Start+len(items))
 		}
 		indent := ansi.StringWidth(marker)
-		items = append(items, hang(marker, strings.Repeat(" ", indent), r.blocks(item, width-indent, gap)))
+		items = append(items, Hang(marker, strings.Repeat(" ", indent), r.blocks(item, width-indent, gap)))
 	}
 	return strings.Join(items, gap)
 }
 
-func hang(first, rest, text string) string { return first + strings.ReplaceAll(text, "\n", "\n"+rest) }
+// Hang puts first before the first line of text, and rest before each other one.
+func Hang(first, rest, text string) string { return first + strings.ReplaceAll(text, "\n", "\n"+rest) }
 
 // table aligns its columns if they fit, and otherwise lists each row as a record.
 func (r renderer) table(table *gfm.Table, width int) string {
@@ -114,7 +110,7 @@ func (r renderer) table(table *gfm.Table, width int) string {
 		var cells []string
 		for cell := row.FirstChild(); cell != nil; cell = cell.NextSibling() {
 			if cells = append(cells, r.inlines(cell)); len(rows) == 0 {
-				cells[len(cells)-1] = bold.of(cells[len(cells)-1])
+				cells[len(cells)-1] = Bold.Of(cells[len(cells)-1])
 			}
 		}
 		rows = append(rows, cells)
@@ -153,20 +149,20 @@ func (r renderer) inline(node ast.Node) string {
 		}
 		return Safe(string(value)) // again, since "&#27;" has just become an escape
 	case *ast.CodeSpan:
-		return code.of(r.inlines(node))
+		return Magenta.Of(r.inlines(node))
 	case *ast.Emphasis:
 		if node.Level == 1 {
-			return italic.of(r.inlines(node))
+			return Italic.Of(r.inlines(node))
 		}
-		return bold.of(r.inlines(node))
+		return Bold.Of(r.inlines(node))
 	case *gfm.Strikethrough:
-		return struck.of(r.inlines(node))
+		return struck.Of(r.inlines(node))
 	case *ast.Link:
-		return r.inlines(node) + " (" + link.of(string(node.Destination)) + ")"
+		return r.inlines(node) + " (" + Cyan.Of(string(node.Destination)) + ")"
 	case *ast.Image:
-		return "[image: " + r.inlines(node) + "] (" + link.of(string(node.Destination)) + ")"
+		return "[image: " + r.inlines(node) + "] (" + Cyan.Of(string(node.Destination)) + ")"
 	case *ast.AutoLink:
-		return link.of(string(node.Label(r)))
+		return Cyan.Of(string(node.Label(r)))
 	case *ast.RawHTML:
 		return string(node.Segments.Value(r))
 	}

@@ -46,6 +46,9 @@ func Line(text string, width int) string {
 	return ansi.Truncate(Safe(strings.Join(strings.Fields(text), " ")), width, "…")
 }
 
+// Untab replaces tabs, whose width depends on where they stand, with spaces.
+func Untab(text string) string { return strings.ReplaceAll(text, "\t", "    ") }
+
 // Is says whether a stream is a terminal.
 func Is(stream any) bool {
 	f, ok := stream.(*os.File)
@@ -63,14 +66,6 @@ func Size(w io.Writer) (width, height int) {
 		}
 	}
 	return 80, 24
-}
-
-// Faint returns text dimmed, if w can show that.
-func Faint(w io.Writer, text string) string {
-	if !coloured(w) {
-		return text
-	}
-	return faint.of(text)
 }
 
 // Columns aligns rows of equal length by the room that their cells take up on
@@ -92,22 +87,3 @@ func Columns(rows [][]string) string {
 	}
 	return strings.Join(lines, "\n")
 }
-
-// Diff returns [Safe] text with added and removed lines coloured, if w can show that.
-func Diff(w io.Writer, text string) string {
-	text = Safe(text)
-	if !coloured(w) {
-		return text
-	}
-	lines := strings.Split(text, "\n")
-	for i, line := range lines {
-		if strings.HasPrefix(line, "+") {
-			lines[i] = added.of(line)
-		} else if strings.HasPrefix(line, "-") {
-			lines[i] = removed.of(line)
-		}
-	}
-	return strings.Join(lines, "\n")
-}
-
-func coloured(w io.Writer) bool { return Styled(w) && os.Getenv("NO_COLOR") == "" }

@@ -18,14 +18,14 @@ const sample = "# Title\n\nSome **bold**, `co*de`, a \\* and [a link](https://ex
 func TestMarkdown(t *testing.T) {
 	testkit.Equal(t, ansi.Strip(Markdown(sample, 40)), strings.Join([]string{
 		"# Title", "", "Some bold, co*de, a * and a link", "(https://example.com) & <b>tags</b>.", "",
-		"1. one", "", "2. two", "   ", "   • nested", "", "│ quoted", "", "if a {", "", "```go", "}", "",
+		"1. one", "", "2. two", "   ", "   • nested", "", "│ quoted", "", "╭── go", "if a {", "", "```go", "}", "╰──", "",
 		"名前  n", "x     100", "", "The end.",
 	}, "\n"))
 	testkit.Equal(t, ansi.Strip(Markdown("| a | b |\n|-|-|\n| some long words here | and more of them |", 24)),
 		"a: some long words here\nb: and more of them")
 }
 
-var ownSequence = regexp.MustCompile("\x1b\\[(1|2|3|9|22|23|29|35|36|39|1;34|22;39)m")
+var ownSequence = regexp.MustCompile("\x1b\\[(1|2|3|9|22|23|29|3[1-6]|39|1;34|22;39)m")
 
 func FuzzMarkdownObeysNothing(f *testing.F) {
 	for _, seed := range []string{sample, "\x1b[2J\r\x9b\u009b\u202e", "&#27;[8m &#x9b; `&#27;`", "[a](&#27;]0;x&#7;) <\x1b>", "```\n\x1b]52;c;\a"} {
@@ -73,7 +73,7 @@ func TestAStreamEndsUpAsTheWholeWouldBeRendered(t *testing.T) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		screen := &fakeScreen{t: t, height: 5}
 		stream := &Stream{out: screen, size: func() (int, int) { return 40, screen.height }}
-		stream.Add("a false start")
+		stream.Add("a false *start*")
 		testkit.Equal(t, screen.rows, []string{"a false start"})
 		stream.Drop()
 		for rest := []rune(sample); len(rest) > 0; {
@@ -82,6 +82,25 @@ func TestAStreamEndsUpAsTheWholeWouldBeRendered(t *testing.T) {
 			rest = rest[n:]
 		}
 		stream.Flush()
-		testkit.Equal(t, strings.Join(screen.rows, "\n"), ansi.Strip(Markdown(sample, 40)))
+		testkit.Equal(t, strings.Join(screen.rows, "\n"), ansi.Strip(Markdown(sample, 39)))
+	}
+}
+
+func TestAFlowHandsOutCodeByTheLine(t *testing.T) {
+	var flow Flow
+	plain := func(lines []string) string { return ansi.Strip(strings.Join(lines, "|")) }
+	testkit.Equal(t, plain(flow.Add("So:\r\n```go\r\n/* a\x1b\r\nfunc", 40)), "So:||╭── go|/* a\ufffd")
+	testkit.Equal(t, flow.Tail(40, 5), []string{Dim.Of("func")})
+	testkit.Equal(t, plain(flow.Add(" */\n    ```\nfunc", 40)), "func */|    ```")
+	testkit.Equal(t, plain(flow.Flush(40)), "func|╰──")
+	testkit.Equal(t, plain(flow.Add("1. a\n\n   ```\n\nb\n   ```\n", 40)), "")
+}
+
+func TestTheTailOfALongBlockIsBounded(t *testing.T) {
+	var flow Flow
+	flow.Add(strings.Repeat("名", 50_000)+"end", 40)
+	tail := flow.Tail(40, 1000)
+	if len(tail) > 2*previewed/40 || !strings.HasSuffix(strings.Join(tail, ""), "名end") || strings.Contains(tail[0], "\ufffd") {
+		t.Errorf("the tail is %q", tail)
 	}
 }
