@@ -89,7 +89,7 @@ func (c *cli) showRun(ctx context.Context, a *assistant.Assistant, args []string
 func writeSteps(w io.Writer, r assistant.Report, steps []workflow.Entry) {
 	fmt.Fprintf(w, "\n%s\n", r.Prompt)
 	for _, step := range steps {
-		line := describeStep(step)
+		line := terminal.Step(step)
 		if step.Run != "" {
 			line += "  run " + step.Run
 		}

@@ -31,14 +31,14 @@ func (v *view) Step(p assistant.Progress) {
 	}
 	switch {
 	case p.Kind == workflow.KindNotify && p.State == assistant.StepEnded:
-		v.note(describeStep(p.Entry))
+		v.note(terminal.Step(p.Entry))
 	case !watched && !v.verbose:
 	case p.Kind == workflow.KindWait:
 		if p.State == assistant.StepBegun {
-			v.Note(describeStep(p.Entry))
+			v.Note(terminal.Step(p.Entry))
 		}
 	case p.State == assistant.StepEnded:
-		line := describeStep(p.Entry)
+		line := terminal.Step(p.Entry)
 		if p.Cost != nil {
 			line += "  " + dollars(p.Cost)
 		}
@@ -47,31 +47,6 @@ func (v *view) Step(p assistant.Progress) {
 		}
 		v.note(v.home.Secrets.Mask(line))
 	}
-}
-
-func stepName(e workflow.Entry) string {
-	words := []string{e.Name}
-	for _, i := range e.Step.Iterations() {
-		words = append(words, fmt.Sprint("#", i+1))
-	}
-	return strings.Join(words, " ")
-}
-
-func describeStep(e workflow.Entry) string {
-	took := time.Duration(e.Seconds * float64(time.Second)).Round(100 * time.Millisecond)
-	switch {
-	case e.Kind == workflow.KindNotify:
-		return "● " + e.Text
-	case e.Kind == workflow.KindWait:
-		return fmt.Sprintf("◷ wait %v, until %s", took, e.Until.Local().Format(time.DateTime))
-	case e.Kind == workflow.KindGoal && e.Verdict.Met:
-		return fmt.Sprintf("✓ goal %s is met: %s", stepName(e), terminal.Line(e.Verdict.Reason, 200))
-	case e.Kind == workflow.KindGoal:
-		return fmt.Sprintf("○ goal %s is not met: %s", stepName(e), terminal.Line(e.Verdict.Reason, 200))
-	case e.Failed:
-		return fmt.Sprintf("✗ %s: %s  %v", stepName(e), terminal.Line(e.Reason, 200), took)
-	}
-	return fmt.Sprintf("✓ %s  %v", stepName(e), took)
 }
 
 func (v *view) track(p assistant.Progress) {
@@ -107,7 +82,7 @@ func (v *view) drawStatus() {
 		if b.Kind == workflow.KindWait {
 			parts = append(parts, fmt.Sprintf("%v left", time.Until(b.Until).Round(time.Second)))
 		} else {
-			parts = append(parts, fmt.Sprintf("%s %v", stepName(b.Entry), time.Since(b.since).Truncate(time.Second)))
+			parts = append(parts, fmt.Sprintf("%s %v", terminal.StepName(b.Entry), time.Since(b.since).Truncate(time.Second)))
 		}
 	}
 	width, _ := terminal.Size(v.Err)
