@@ -107,11 +107,12 @@ func (p *parser) names(c *cursor) (names []string) {
 
 func (p *parser) set(h head) *Set {
 	s := &Set{Position: p.position(h), Name: h.name()}
-	if s.Name == "" {
+	switch {
+	case s.Name == "":
 		p.fail(h.spot, "expected a name, found "+h.found(), "write @set NAME = TEXT")
-	} else if !h.token("=") {
+	case !h.token("="):
 		p.fail(h.spot, `expected "=", found `+h.found(), "write @set NAME = TEXT; "+nameFix)
-	} else if h.rest == "" && p.atTag(h) {
+	case h.rest == "" && p.atTag(h):
 		p.report(Info, h.spot, quote(s.Name)+" is set to the empty text", tagFix)
 	}
 	s.Text = unquotedText(h.cursor)
