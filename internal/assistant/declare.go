@@ -41,14 +41,23 @@ type declaration struct {
 
 // preamble returns the system prompt and the declared tools.
 func (t *toolset) preamble(ctx context.Context) (system string, tools []steward.Tool, err error) {
-	if t.bearing, err = t.findBearing(ctx); err != nil {
+	bearing, err := t.findBearing(ctx)
+	if err != nil {
 		return "", nil, err
+	}
+	charter, err := t.charter(ctx)
+	if err != nil {
+		return "", nil, err
+	}
+	if t.opening = bearing.around(charter); t.Run.Role.Tools.Only != nil {
+		system, tools = t.listedPreamble(ctx)
+		return system, tools, nil
 	}
 	tools = []steward.Tool{catalog.CallTool}
 	for _, tool := range t.core {
 		tools = append(tools, tool.Tool)
 	}
-	skillList := t.shelf.Prompt()
+	skillList := t.skillList()
 	if skillList != "" {
 		useSkill, _ := t.builtIn("use_skill")
 		tools = append(tools, useSkill.Tool)
@@ -58,7 +67,9 @@ func (t *toolset) preamble(ctx context.Context) (system string, tools []steward.
 		return "", nil, err
 	}
 	for _, d := range offer.Tools {
-		tools = append(tools, steward.Tool{Name: d.Name, Description: d.Description, Schema: d.Schema})
+		if t.Run.Role.Tools.Has(d.Name) {
+			tools = append(tools, steward.Tool{Name: d.Name, Description: d.Description, Schema: d.Schema})
+		}
 	}
 	for i := range tools {
 		tools[i].Run = nil // so that no call can pass by resolve
@@ -72,7 +83,7 @@ func (t *toolset) system(o offer, skillList string) string {
 		groups += ", and the MCP servers " + o.Servers
 	}
 	groups += ". Search with find_tools before you say that you cannot do something."
-	return strings.TrimSpace(strings.Join([]string{t.bearing.around(strings.TrimSpace(systemPrompt)), groups, redirect.Prompt, skillList}, "\n\n"))
+	return paragraphs(t.opening, groups, redirect.Prompt, skillList, t.instructions.Prompt(t.Run.Role.Domain))
 }
 
 func sizeOf(tools []steward.Tool) (size int) {

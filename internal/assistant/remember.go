@@ -29,7 +29,7 @@ const (
 
 // ContextLevel is the setting for the level.
 var ContextLevel = home.Setting[string]{
-	Name: "STEWARD_CONTEXT", Default: contextModerate, Help: "How much memory is recalled into a turn",
+	Name: "STEWARD_CONTEXT", Help: "How much is recalled into a turn, instead of the saved default or moderate",
 	Kind: home.Choice("none, minimal, moderate or comprehensive", map[string]string{
 		contextNone: contextNone, contextMinimal: contextMinimal, contextModerate: contextModerate, contextComprehensive: contextComprehensive,
 	}),
@@ -67,22 +67,23 @@ type recollection struct {
 // recall returns what the message should be sent with, and marks it if that is
 // outside content. Memory is an aid, so its failure does not fail the message.
 func (a *Assistant) recall(ctx context.Context, m *Message, typed string) string {
+	notes := a.projectNotes(ctx, m, typed)
 	if m.Context == contextNone {
-		return ""
+		return notes
 	}
 	r := &recollection{room: 4 * 800, longest: 500, trusted: m.Autonomy == policy.Trusted}
 	if m.Context == contextComprehensive {
-		r.room, r.longest = 4*4000, 1500
+		r.room, r.longest = 4*4000-len(notes), 1500
 	}
 	r.room -= len(recallHeading) + 1
 	if err := a.gather(ctx, m, typed, r); err != nil && ctx.Err() == nil {
 		a.Log.WarnContext(ctx, "going on without some of the memory", "error", err)
 	}
 	if len(r.lines) == 0 {
-		return ""
+		return notes
 	}
 	m.Outside = m.Outside || r.outside
-	return a.Home.Secrets.Mask(recallHeading + "\n" + strings.Join(r.lines, "\n"))
+	return notes + a.Home.Secrets.Mask(recallHeading+"\n"+strings.Join(r.lines, "\n"))
 }
 
 func (a *Assistant) gather(ctx context.Context, m *Message, typed string, r *recollection) (err error) {

@@ -12,6 +12,7 @@ import (
 	"github.com/steward/steward/internal/awl"
 	"github.com/steward/steward/internal/base/access"
 	"github.com/steward/steward/internal/compact"
+	"github.com/steward/steward/internal/crew"
 	"github.com/steward/steward/internal/home"
 	"github.com/steward/steward/internal/models"
 	"github.com/steward/steward/internal/policy"
@@ -69,6 +70,7 @@ type plan struct {
 	repeatable   []string
 	shelf        *skills.Shelf
 	context      string
+	instructions crew.Instructions
 	limits       compact.Limits
 	savesResults bool
 	daemon       bool // a daemon drives the run, so it may sleep
@@ -79,7 +81,7 @@ func (a *Assistant) plan(ctx context.Context, options session.Options) (p plan, 
 	p = plan{
 		autonomy: cmp.Or(options.Autonomy, policy.Autonomy.From(r)), budget: usage.BudgetFrom(r),
 		maxTurns: maxTurns.From(r), timeLimit: queryTimeout.From(r), repeatable: repeatableTools.From(r),
-		context: cmp.Or(options.Context, ContextLevel.From(r)), limits: compact.LimitsFrom(r),
+		context: options.Context, limits: compact.LimitsFrom(r),
 	}
 	p.maxTurns = cmp.Or(options.MaxTurns, p.maxTurns)
 	if options.Action != "" || options.Seconds > 0 { // an action has no limit
@@ -91,11 +93,14 @@ func (a *Assistant) plan(ctx context.Context, options session.Options) (p plan, 
 	p.savesResults, err = a.Memory.SavesToolResults()
 	_, badServers := a.Servers()
 	_, badGrants := a.Policy.Grants(ctx)
-	if err := cmp.Or(r.Err, err, badServers, badGrants); err != nil {
+	if err := cmp.Or(r.Err, err, badServers, badGrants, a.planStanding(&p)); err != nil {
 		return p, err
 	}
 	p.shelf = a.Skills()
 	if p.model, p.noModel = a.Models.Main(options.Model); p.noModel == nil {
+		p.model, p.noModel = a.Models.Level(options.Role.Level, "", p.model)
+	}
+	if p.noModel == nil {
 		p.noModel = a.usable(p.model)
 	}
 	return p, nil
@@ -279,6 +284,9 @@ func (d *driver) agent(ctx context.Context) (*steward.Agent, error) {
 	system, declared, err := tools.preamble(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if r, ok := d.face.(*rehearsal); ok {
+		return nil, r.stop(ctx, tools, system, declared)
 	}
 	return &steward.Agent{
 		Model:     model,

@@ -20,8 +20,11 @@ type Message struct {
 	Session     string // made if it is new; "" for a new one with an id of its own
 	Text        string // "/skill ARGS" and "/server/prompt ARGS" are expanded
 	Command     bool   // Text must be one of those
+	To          string // a domain, or the front door; "" for an ordinary turn
 	Attachments []Attachment
 	session.Options
+
+	notes []session.Note // logged with it
 }
 
 // Ask stores a message as a new run, and drives that as far as it goes. If the
@@ -37,6 +40,9 @@ func (a *Assistant) Ask(ctx context.Context, m Message, face Face) Outcome {
 		return Outcome{Err: errors.New("the message is empty")}
 	}
 	if err := a.takeSettings(ctx, &m); err != nil {
+		return Outcome{Err: err}
+	}
+	if err := a.address(&m); err != nil {
 		return Outcome{Err: err}
 	}
 	plan, err := a.plan(ctx, m.Options)
@@ -55,7 +61,7 @@ func (a *Assistant) Ask(ctx context.Context, m Message, face Face) Outcome {
 	}
 	lease, err := a.Sessions.Submit(ctx,
 		session.Run{Session: m.Session, Kind: KindAsk, Prompt: typed, Options: m.Options},
-		userMessage(slices.Insert(m.parts(), 0, a.contextPart(m.Workspace, recalled))...))
+		userMessage(slices.Insert(m.parts(), 0, a.contextPart(m.Workspace, recalled))...), m.notes...)
 	if err != nil {
 		return Outcome{Err: fmt.Errorf("storing the message: %w", err)}
 	}

@@ -38,7 +38,7 @@ type toolset struct {
 	// The others are found by search. Most runs need none, so they are made on first use.
 	others func() []access.Tool
 
-	bearing bearing // set by preamble
+	opening string // of the system prompt; set by preamble
 }
 
 // toolset returns the run's tools, whose servers outlast any reload until ctx ends.
@@ -94,6 +94,7 @@ func (d *driver) toolset(ctx context.Context) (*toolset, error) {
 				{Tool: d.compactor.Tool()}, websearch.Tool(d.Home), plugin.Tool(d.Home), d.delegateTool(), {Tool: untimed(catalog.HelpTool(t.findable))},
 			})
 	})
+	t.equip()
 	return t, nil
 }
 
@@ -151,6 +152,9 @@ func (t *toolset) find(ctx context.Context, call steward.Call) (access.Tool, ste
 			return tool, canonical, nil
 		}
 	}
+	if err := t.lacking(call.Name); err != nil {
+		return access.Tool{}, call, err
+	}
 	done := t.noteIfSlow("waiting for the MCP server of " + call.Name)
 	tool, err := t.pool.Find(ctx, call.Name)
 	done()
@@ -190,11 +194,13 @@ func (t *toolset) findable(ctx context.Context) (tools []steward.Tool, note stri
 			note += fmt.Sprintf("\nThe MCP server %s is not working, so its tools are missing or will fail.", server.Name)
 		}
 		for _, tool := range server.Tools {
-			tools = append(tools, tool.Tool)
+			if t.Run.Role.Tools.Has(tool.Name) {
+				tools = append(tools, tool.Tool)
+			}
 		}
 	}
 	for _, s := range t.shelf.List() {
-		if !s.UserOnly {
+		if !s.UserOnly && t.Run.Role.Tools.Has("use_skill") {
 			tools = append(tools, steward.Tool{Name: fmt.Sprintf("use_skill {\"name\": %q}", s.Name), Description: s.Description})
 		}
 	}

@@ -183,6 +183,7 @@ func (c *cli) root() *cobra.Command {
 	root.AddCommand(c.memoryCommands()...)
 	root.AddCommand(c.actionCommands()...)
 	root.AddCommand(c.personaCommands()...)
+	root.AddCommand(c.crewCommands()...)
 	root.AddCommand(c.serviceCommand(), c.serveCommand(), c.statusCommand(), c.backgroundCommand())
 	root.Example = `  steward ask "What is in this folder?"
   git diff | steward ask "Review this change"

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -101,6 +102,9 @@ func describePlan(plan plugin.Plan) string {
 		if len(s.AllowedTools) > 0 {
 			add("    allowed tools: %s", quoteWords(s.AllowedTools...))
 		}
+	}
+	for _, file := range plan.Agents {
+		add("  agent %s", quoteWords(filepath.Base(file)))
 	}
 	for _, name := range slices.Sorted(maps.Keys(plan.Servers)) {
 		server := plan.Servers[name]

@@ -39,6 +39,7 @@ type Plugin struct {
 	Dir         string   `json:"dir"`
 	Skills      []string `json:"skills"`
 	Servers     []string `json:"servers"`
+	Agents      []string `json:"agents,omitempty"` // their files
 }
 
 // Installed reads what is installed. Whatever is broken becomes a problem, and hides nothing else.
@@ -85,7 +86,7 @@ func (inv *Inventory) addPlugin(h *home.Home, r Record) {
 	has, err := readPlugin(r)
 	p := Plugin{
 		Name: r.Name, Description: has.description, Source: r.Source, Marketplace: r.Marketplace, Pin: r.Pin(), Dir: r.Dir,
-		Skills: []string{}, Servers: []string{},
+		Skills: []string{}, Servers: []string{}, Agents: has.agents,
 	}
 	if err != nil {
 		inv.Plugins, inv.Problems = append(inv.Plugins, p), append(inv.Problems, err)

@@ -43,6 +43,7 @@ type listing struct {
 type contents struct {
 	description string
 	skills      []skill.Skill
+	agents      []string // their files
 	servers     map[string]Definition
 	unsupported []string
 	problems    []error
@@ -97,9 +98,9 @@ func (r *reader) addListed(m manifest) {
 	r.description = cmp.Or(r.description, m.Description)
 	r.each("skills", m.Skills, r.addSkills, nil)
 	r.each("commands", m.Commands, r.addCommands, nil)
+	r.each("agents", m.Agents, r.addAgents, nil)
 	r.each("mcpServers", m.Servers, r.addServerFile, func(inline object) { r.addServers(r.path(manifestFile), inline) })
 	r.lacksSupport("hooks", m.Hooks != nil)
-	r.lacksSupport("agents", m.Agents != nil)
 	r.lacksSupport("language servers", m.LSPServers != nil)
 }
 
@@ -113,9 +114,11 @@ func (r *reader) addConventional() {
 	if isDir(r.path("commands")) {
 		r.addCommands(r.path("commands"))
 	}
+	if isDir(r.path("agents")) {
+		r.addAgents(r.path("agents"))
+	}
 	r.addServerFile(r.path(".mcp.json"))
 	r.lacksSupport("hooks", exists(r.path("hooks/hooks.json")))
-	r.lacksSupport("agents", isDir(r.path("agents")))
 	r.lacksSupport("language servers", exists(r.path(".lsp.json")))
 }
 
@@ -173,15 +176,27 @@ func (r *reader) addSkills(dir string) {
 	}
 }
 
-// addCommands takes a Markdown file, or a folder of those.
 func (r *reader) addCommands(path string) {
+	r.eachMarkdown(path, func(file string) { r.addSkill(skill.ReadCommand(file)) })
+}
+
+func (r *reader) addAgents(path string) {
+	r.eachMarkdown(path, func(file string) {
+		if !slices.Contains(r.agents, file) && !strings.EqualFold(filepath.Base(file), "README.md") {
+			r.agents = append(r.agents, file)
+		}
+	})
+}
+
+// eachMarkdown takes a Markdown file, or a folder of those.
+func (r *reader) eachMarkdown(path string, add func(file string)) {
 	if !isDir(path) {
-		r.addSkill(skill.ReadCommand(path))
+		add(path)
 		return
 	}
 	r.report(fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() && filepath.Ext(name) == ".md" {
-			r.addSkill(skill.ReadCommand(filepath.Join(path, name)))
+			add(filepath.Join(path, name))
 		}
 		return err
 	}))

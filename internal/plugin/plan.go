@@ -14,7 +14,8 @@ import (
 type Plan struct {
 	Record
 	Skills  []skill.Skill
-	Updates bool // it replaces an installed version
+	Agents  []string // their files
+	Updates bool     // it replaces an installed version
 	// Sensitive says that it has a server or an allowed tool that the user has
 	// not confirmed before.
 	Sensitive bool
@@ -33,7 +34,7 @@ func (c *change) install(ctx context.Context, d *draft, has contents, old Record
 		return Outcome{Record: old}, nil
 	}
 	c.notify(d)
-	if err := c.Confirm(ctx, Plan{Record: d.Record, Skills: has.skills, Updates: old.Name != "", Sensitive: sensitive}); err != nil {
+	if err := c.Confirm(ctx, Plan{Record: d.Record, Skills: has.skills, Agents: has.agents, Updates: old.Name != "", Sensitive: sensitive}); err != nil {
 		return Outcome{}, err
 	}
 	return c.save(ctx, d)

@@ -137,8 +137,8 @@ func (d *draft) inspect() (contents, error) {
 	if len(has.unsupported) > 0 {
 		d.notices = append(d.notices, "its "+strings.Join(has.unsupported, " and ")+" are skipped, as Steward does not run them")
 	}
-	if len(has.skills) == 0 && len(has.servers) == 0 {
-		return has, errors.New(strings.Join(append([]string{d.Source + " has no skills, commands or MCP servers"}, d.notices...), "\n"))
+	if len(has.skills) == 0 && len(has.servers) == 0 && len(has.agents) == 0 {
+		return has, errors.New(strings.Join(append([]string{d.Source + " has no skills, commands, agents or MCP servers"}, d.notices...), "\n"))
 	}
 	for _, s := range has.skills {
 		d.SkillNames = append(d.SkillNames, s.Name)

@@ -122,5 +122,5 @@ func TestBrokenPartsHideNothingElse(t *testing.T) {
 	testkit.Equal(t, b.ok(b.UpdatePlugin(ctx, "gone")).Changed, true)
 
 	b.fails(`cannot be called "../x"`)(b.InstallPlugin(ctx, b.write("x", files{manifestFile: `{"name": "../x"}`})))
-	b.fails("has no skills, commands or MCP servers")(b.InstallPlugin(ctx, b.write("empty", files{"README.md": ""})))
+	b.fails("has no skills, commands, agents or MCP servers")(b.InstallPlugin(ctx, b.write("empty", files{"README.md": ""})))
 }

@@ -9,6 +9,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/steward/steward/internal/base/access"
 	"github.com/steward/steward/internal/store"
 )
 
@@ -71,11 +72,22 @@ type Options struct {
 	Planning bool   `json:"planning,omitempty"` // it and its children may only read
 	Report   string `json:"report,omitempty"`   // the one that a background task's answer is saved as
 
+	Role Role `json:"role,omitzero"`
+
 	Allow   []string `json:"allow,omitempty"`   // grants for this run and its children
 	Outside bool     `json:"outside,omitempty"` // its message comes of outside content
 	Scratch string   `json:"scratch,omitempty"` // a folder that counts as part of the workspace
 	Root    string   `json:"root,omitempty"`    // of a child: the ancestor that is nobody's child
 	Depth   int      `json:"depth,omitempty"`   // of a child: how many calls have led to it
+}
+
+// A Role is what limits an agent's run, and whatever that starts. An ordinary run has none.
+type Role struct {
+	Agent  string     `json:"agent"`
+	Domain string     `json:"domain"`
+	Level  string     `json:"level,omitempty"` // of its model
+	Tools  access.Kit `json:"tools,omitzero"`
+	Agents []string   `json:"agents,omitempty"` // whom it may dispatch to
 }
 
 // RootID returns the run that answers for this one: its first ancestor, or itself.
