@@ -102,7 +102,7 @@ linters:
 
         library:
           list-mode: lax
-          files: [$all, "!${base-path}/{internal,cmd,bench}/**"]
+          files: [$all, "!${base-path}/{internal,cmd,bench,evals}/**"]
           deny:
             - pkg: github.com/steward/steward/internal/
               desc: the library does not depend on the application
@@ -111,7 +111,7 @@ linters:
 
         library-links: &light
           list-mode: lax
-          files: [$all, "!${base-path}/{internal,cmd,bench}/**"]
+          files: [$all, "!${base-path}/{internal,cmd,bench,evals}/**"]
           deny:
             - { pkg: database/sql, desc: &no-database the library links no database }
             - { pkg: github.com/dbos-inc/, desc: *no-database }
