@@ -184,8 +184,9 @@ func (c *cli) root() *cobra.Command {
 	root.AddCommand(c.actionCommands()...)
 	root.AddCommand(c.personaCommands()...)
 	root.AddCommand(c.crewCommands()...)
-	root.AddCommand(c.serviceCommand(), c.serveCommand(), c.statusCommand(), c.backgroundCommand())
-	root.Example = `  steward ask "What is in this folder?"
+	root.AddCommand(c.serviceCommand(), c.serveCommand(), c.webCommand(), c.statusCommand(), c.backgroundCommand())
+	root.Example = `  steward
+  steward ask "What is in this folder?"
   git diff | steward ask "Review this change"
   steward ask --session trip "Plan three days in Lyon"`
 	root.SilenceErrors, root.SilenceUsage = true, true
@@ -202,6 +203,7 @@ func (c *cli) root() *cobra.Command {
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {
 		completion.Args, completion.RunE = root.Args, root.RunE
 	}
+	c.addChat(root)
 	return root
 }
 
