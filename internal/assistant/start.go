@@ -164,30 +164,44 @@ func (a *Assistant) claim(ctx context.Context, run session.Run, first func(*sess
 // Answer settles an item of the inbox, and goes on with its run, or gives a
 // daemon's run back to the daemon. The item must be of the given kind, unless that is "".
 func (a *Assistant) Answer(ctx context.Context, id, kind string, answer access.Answer, face Face) Outcome {
-	inbox, err := a.Sessions.Inbox(ctx)
+	item, err := a.waitingItem(ctx, id, kind)
 	if err != nil {
 		return Outcome{Err: err}
 	}
+	answer.Text = Chosen(item.Choices, answer.Text)
+	run, err := a.Sessions.Run(ctx, item.Run)
+	if err != nil {
+		return Outcome{Err: err}
+	}
+	if a.goesBack(run) {
+		return Outcome{Run: run.ID, Err: a.handBack(ctx, run, item, answer)}
+	}
+	return a.resume(ctx, run.ID, face, func(root *session.Lease) error { return a.logAnswer(ctx, root, item, answer) })
+}
+
+// A NotWaitingError reports an id that is not in the inbox.
+type NotWaitingError struct{ ID string }
+
+func (e *NotWaitingError) Error() string {
+	return fmt.Sprintf("nothing with the id %q is waiting: it may have been answered or withdrawn; see steward inbox", e.ID)
+}
+
+func (a *Assistant) waitingItem(ctx context.Context, id, kind string) (item session.Exchange, _ error) {
+	inbox, err := a.Sessions.Inbox(ctx)
+	if err != nil {
+		return item, err
+	}
 	i := slices.IndexFunc(inbox, func(item session.Exchange) bool { return item.ID == id })
 	if i < 0 {
-		return Outcome{Err: fmt.Errorf("nothing with the id %q is waiting: it may have been answered or withdrawn; see steward inbox", id)}
+		return item, &NotWaitingError{id}
 	}
-	switch item := inbox[i]; {
+	switch item = inbox[i]; {
 	case kind == access.KindApproval && item.Kind != kind:
-		return Outcome{Err: fmt.Errorf("%s is a question; use steward answer %[1]s TEXT", id)}
+		return item, fmt.Errorf("%s is a question; use steward answer %[1]s TEXT", id)
 	case kind == access.KindQuestion && item.Kind != kind:
-		return Outcome{Err: fmt.Errorf("%s needs an approval; use steward approve %[1]s, or steward deny %[1]s", id)}
-	default:
-		answer.Text = Chosen(item.Choices, answer.Text)
-		run, err := a.Sessions.Run(ctx, item.Run)
-		if err != nil {
-			return Outcome{Err: err}
-		}
-		if a.goesBack(run) {
-			return Outcome{Run: run.ID, Err: a.handBack(ctx, run, item, answer)}
-		}
-		return a.resume(ctx, run.ID, face, func(root *session.Lease) error { return a.logAnswer(ctx, root, item, answer) })
+		return item, fmt.Errorf("%s needs an approval; use steward approve %[1]s, or steward deny %[1]s", id)
 	}
+	return item, nil
 }
 
 // goesBack says whether an answered run is left to whoever drove it before.
@@ -203,11 +217,7 @@ func (a *Assistant) goesBack(run session.Run) bool {
 }
 
 func (a *Assistant) handBack(ctx context.Context, run session.Run, item session.Exchange, answer access.Answer) error {
-	lease, err := a.claim(ctx, run, func(root *session.Lease) error { return a.logAnswer(ctx, root, item, answer) })
-	if err != nil {
-		return err
-	}
-	return lease.Release(ctx, session.Queued, "")
+	return a.handOver(ctx, run, func(root *session.Lease) error { return a.logAnswer(ctx, root, item, answer) })
 }
 
 func (a *Assistant) logAnswer(ctx context.Context, root *session.Lease, item session.Exchange, answer access.Answer) error {

@@ -155,6 +155,7 @@ func (d *daemon) do(ctx context.Context, job queue.Job) error {
 	if d.stopping.Load() {
 		return nil // the run stays ready, and gets a new job at the next start
 	}
+	defer d.Schedule.Nudge() // the next run of its session may be waiting for this one
 	return d.Take(ctx, job.Run, job.Attempt)
 }
 

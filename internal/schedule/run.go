@@ -35,7 +35,6 @@ type Daemon interface {
 type loop struct {
 	*Scheduler
 	daemon Daemon
-	wake   chan struct{}
 
 	calls   sync.WaitGroup
 	calling sync.Map // the keys of the actions that fire in the background
@@ -51,7 +50,7 @@ type loop struct {
 
 // Run fires actions until ctx ends. It logs errors, and tries again.
 func (s *Scheduler) Run(ctx context.Context, d Daemon) {
-	l := &loop{Scheduler: s, daemon: d, wake: make(chan struct{}, 1), room: make(chan struct{}, maxCalling)}
+	l := &loop{Scheduler: s, daemon: d, room: make(chan struct{}, maxCalling)}
 	defer l.calls.Wait()
 	s.mu.Lock()
 	if s.actions == nil { // the file is broken, and must not be read again for each action that is due
@@ -65,7 +64,7 @@ func (s *Scheduler) Run(ctx context.Context, d Daemon) {
 		case <-ctx.Done():
 			return
 		case <-tick:
-		case <-l.wake:
+		case <-l.wake():
 		}
 	}
 }
@@ -79,11 +78,21 @@ func (l *loop) report(ctx context.Context, err error) {
 	l.trouble = text
 }
 
-func (l *loop) again() {
+// Nudge has [Scheduler.Run] make its next round at once, as for a run that has just been stored.
+func (s *Scheduler) Nudge() {
 	select {
-	case l.wake <- struct{}{}:
+	case s.wake() <- struct{}{}:
 	default:
 	}
+}
+
+func (s *Scheduler) wake() chan struct{} {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.nudged == nil {
+		s.nudged = make(chan struct{}, 1)
+	}
+	return s.nudged
 }
 
 func (l *loop) round(ctx context.Context) error {
@@ -93,7 +102,7 @@ func (l *loop) round(ctx context.Context) error {
 		err = errors.Join(err, l.tend(ctx))
 	}
 	if !finished {
-		l.again()
+		l.Nudge()
 	} else if l.takeOver() {
 		_, failure = l.Archive(ctx)
 		err = errors.Join(err, failure)
@@ -207,7 +216,7 @@ func (l *loop) launch(ctx context.Context, a action.Action, fire func() error) e
 			return
 		}
 		if err := try(); err == nil {
-			l.again() // to start its run
+			l.Nudge() // to start its run
 		} else if ctx.Err() == nil {
 			l.Log.ErrorContext(ctx, "the scheduler will try again", "error", err)
 			select { // its slot is still open, and the server must not be called in every round

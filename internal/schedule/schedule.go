@@ -70,6 +70,7 @@ type Scheduler struct {
 	actions map[string]action.Action // the last good ones by key, enabled or not; nil until a reload
 	pace    map[string][]time.Time   // when files have lately fired each action
 	over    bool                     // a one-time action may be ready for the archive
+	nudged  chan struct{}
 }
 
 // Action returns the action with a key, unless it is gone or was never valid.

@@ -52,6 +52,12 @@ func HandOver(ctx context.Context, tx *sql.Tx, id string) error {
 	return err
 }
 
+// Entrust makes a run the daemon's, so that it goes on whenever its present holder leaves it unfinished.
+func (s *Store) Entrust(ctx context.Context, id string) error {
+	_, err := s.DB.Exec(ctx, `UPDATE runs SET daemon = TRUE WHERE id = $1`, id)
+	return err
+}
+
 // A Pending is a daemon's run that has not ended.
 type Pending struct {
 	ID      string
@@ -60,11 +66,12 @@ type Pending struct {
 	Attempt int // changes whenever the run is taken up
 	Wake    store.Time
 	held    bool
+	behind  bool // an earlier run of its session, which it would otherwise cancel
 }
 
 // Ready says whether the run needs nothing but a worker.
 func (p Pending) Ready(now time.Time) bool {
-	return !p.held && p.Status != Waiting && !p.Wake.After(now)
+	return !p.held && !p.behind && p.Status != Waiting && !p.Wake.After(now)
 }
 
 // Pending lists the daemon's runs that have not ended, oldest first.
@@ -72,8 +79,13 @@ func (s *Store) Pending(ctx context.Context) ([]Pending, error) {
 	if err := s.Recover(ctx); err != nil {
 		return nil, err
 	}
-	return store.All(ctx, s.DB, func(p *Pending) []any { return []any{&p.ID, &p.Kind, &p.Status, &p.Attempt, &p.Wake, &p.held} },
-		`SELECT id, kind, status, attempt, wake_at, holder IS NOT NULL FROM runs WHERE `+daemonsUnfinished+` ORDER BY created_at`)
+	return store.All(ctx, s.DB, func(p *Pending) []any {
+		return []any{&p.ID, &p.Kind, &p.Status, &p.Attempt, &p.Wake, &p.held, &p.behind}
+	}, `
+		SELECT id, kind, status, attempt, wake_at, holder IS NOT NULL, input IS NOT NULL AND EXISTS (
+			SELECT 1 FROM runs e WHERE e.session_id = runs.session_id AND (e.created_at, e.id) < (runs.created_at, runs.id)
+			AND (e.holder IS NOT NULL OR e.daemon AND e.status IN ('queued', 'interrupted'))
+		) FROM runs WHERE `+daemonsUnfinished+` ORDER BY created_at`)
 }
 
 // Renumber gives every pending run a new attempt. A queue in another file may
