@@ -66,8 +66,12 @@ func (c *cli) browse(ctx context.Context, page string) {
 	}
 	cmd := exec.Command(opener, page) // no context, since the browser must outlive us
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool { return c.home.Secrets.Mask(entry) != entry })
+	if err := cmd.Start(); err != nil { // not in the goroutine, since the command may be about to end
+		c.log.InfoContext(ctx, "no browser was opened", "error", err)
+		return
+	}
 	go func() {
-		if err := cmd.Run(); err != nil {
+		if err := cmd.Wait(); err != nil {
 			c.log.InfoContext(ctx, "no browser was opened", "error", err)
 		}
 	}()

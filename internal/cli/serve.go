@@ -28,7 +28,7 @@ func (c *cli) serveCommand() *cobra.Command {
 		err := daemon.Serve(ctx, a, daemon.Config{
 			Listen: address,
 			Ready: func(info daemon.Info) {
-				c.note(fmt.Sprintf("Serving %s at %s. Ctrl-C stops it.", a.Home.Dir, info.URL))
+				c.note(fmt.Sprintf("Serving %s at %s. Ctrl-C stops it.\nTo open the console: steward web", a.Home.Dir, info.URL))
 			},
 			Console: c.showNotification,
 		})

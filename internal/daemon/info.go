@@ -18,6 +18,7 @@ const infoFile = "serve.json"
 // Info is what a daemon that is ready says of itself, in serve.json.
 type Info struct {
 	URL     string         `json:"url"`
+	Public  string         `json:"public_url,omitempty"`
 	Token   string         `json:"token,omitempty"`
 	PID     int            `json:"pid"`
 	Started time.Time      `json:"started"`
@@ -27,7 +28,7 @@ type Info struct {
 }
 
 func newInfo(server *web.Server) Info {
-	return Info{URL: server.URL, Token: server.Token, PID: os.Getpid(), Started: time.Now().Truncate(time.Second)}
+	return Info{URL: server.URL, Public: server.PublicURL(), Token: server.Token, PID: os.Getpid(), Started: time.Now().Truncate(time.Second)}
 }
 
 func (d *daemon) publish() error {

@@ -11,17 +11,61 @@ import (
 	"github.com/steward/steward/internal/assistant"
 )
 
-func (s *Server) handler() http.Handler {
+const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; " +
+	"form-action 'self'; frame-ancestors 'none'; base-uri 'none'"
+
+// routes are the owner's alone.
+func (s *Server) routes() *http.ServeMux {
 	mux := http.NewServeMux()
-	mux.HandleFunc("GET /healthz", s.health)
-	mux.HandleFunc("POST /hooks/{name}", s.hook)
-	return s.door(mux)
+	mux.HandleFunc("POST /signout", s.signOut)
+	return mux
+}
+
+func (s *Server) handler() http.Handler {
+	open := http.NewServeMux()
+	open.HandleFunc("GET /healthz", s.health)
+	open.HandleFunc("POST /hooks/{name}", s.hook)
+	s.signInRoutes(open)
+	open.Handle("/", s.ownerOnly(s.routes()))
+	return s.door(open)
+}
+
+func (s *Server) ownerOnly(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !matches(bearer(r), s.Token) && !s.signedIn(r) {
+			s.turnAway(w, r, "sign in with steward web, or send the token of serve.json as Authorization: Bearer")
+			return
+		}
+		size := int64(maxBody)
+		if r.URL.Path == "/chat/send" {
+			size = maxUploadBody
+		}
+		if r.Body = http.MaxBytesReader(w, r.Body, size); r.ContentLength > size {
+			refuseBody(w, &http.MaxBytesError{Limit: size})
+		} else if s.limits.owner.allow(w) {
+			next.ServeHTTP(w, r)
+		}
+	})
+}
+
+// turnAway answers a stranger. A browser gets the sign-in page, whatever the limit, since that is the owner's way in.
+func (s *Server) turnAway(w http.ResponseWriter, r *http.Request, remedy string) {
+	w.Header().Set("WWW-Authenticate", "Bearer")
+	if r.Method == http.MethodGet && strings.Contains(r.Header.Get("Accept"), "text/html") {
+		s.askToSignIn(w, r, http.StatusUnauthorized, r.URL.RequestURI(), "")
+	} else if s.limits.strangers.allow(w) {
+		refuse(w, http.StatusUnauthorized, remedy)
+	}
 }
 
 // door keeps out the pages of other sites, which a browser lets send requests to loopback.
 func (s *Server) door(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
+		w.Header().Set("Content-Security-Policy", contentPolicy)
+		w.Header().Set("Cross-Origin-Resource-Policy", "same-origin")
+		w.Header().Set("Referrer-Policy", "same-origin") // with no-referrer, our own forms would have no Origin
+		w.Header().Set("Cache-Control", "no-store")
 		switch {
 		case r.URL.Path == "/healthz": // a probe knows the machine by any name, and learns nothing
 		case !slices.Contains(s.hosts, strings.ToLower((&url.URL{Host: r.Host}).Hostname())):
@@ -38,7 +82,9 @@ func (s *Server) door(next http.Handler) http.Handler {
 func (s *Server) foreign(r *http.Request) bool {
 	text := r.Header.Get("Origin")
 	if text == "" {
-		return false
+		// Another port of this host is the same site, so its pages' requests carry the cookie. They may only link to us.
+		site := r.Header.Get("Sec-Fetch-Site")
+		return (site == "same-site" || site == "cross-site") && (r.Method != http.MethodGet || r.Header.Get("Sec-Fetch-Mode") != "navigate")
 	}
 	origin, err := url.Parse(text)
 	return err != nil || !strings.EqualFold(origin.Host, r.Host) && (s.public == nil || !strings.EqualFold(origin.Host, s.public.Host))

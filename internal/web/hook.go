@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"crypto/hmac"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -14,20 +13,15 @@ import (
 	"github.com/steward/steward/internal/trigger"
 )
 
-const maxHookBody = 1 << 20
-
 type hookReply struct {
 	Stored bool `json:"stored"`
 }
 
 // hook stores a request as an event of the action that it names.
 func (s *Server) hook(w http.ResponseWriter, r *http.Request) {
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxHookBody))
-	if errors.As(err, new(*http.MaxBytesError)) {
-		refuse(w, http.StatusRequestEntityTooLarge, "the body must be at most 1 MB")
-		return
-	} else if err != nil {
-		refuse(w, http.StatusBadRequest, "the body could not be read")
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
+	if err != nil {
+		refuseBody(w, err)
 		return
 	}
 	// Who is calling is settled first, so that a stranger cannot learn the actions' names.
@@ -35,8 +29,8 @@ func (s *Server) hook(w http.ResponseWriter, r *http.Request) {
 	secret, _ := s.assistant.WebhookSecret(a) // the daemon has told the user
 	switch {
 	case !matches(bearer(r), s.Token) && !knowsSecret(r, body, secret):
-		w.Header().Set("WWW-Authenticate", "Bearer")
-		refuse(w, http.StatusUnauthorized, "send the token of serve.json, or the trigger's secret, as Authorization: Bearer")
+		s.turnAway(w, r, "send the token of serve.json, or the trigger's secret, as Authorization: Bearer")
+	case !s.limits.hooks.allow(w):
 	case !known || a.Trigger.Type != trigger.Webhook:
 		refuse(w, http.StatusNotFound, "no action of that name has a webhook trigger")
 	case !a.Enabled:

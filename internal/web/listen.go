@@ -42,12 +42,13 @@ type Server struct {
 	listener  net.Listener
 	hosts     []string // the names that a request may call it by
 	public    *url.URL // nil if it has none
+	limits    limits
 }
 
 // Listen opens the port. Requests wait until [Server.Serve].
 func Listen(ctx context.Context, a *assistant.Assistant, address Address) (_ *Server, err error) {
 	r := &home.Reader{Home: a.Home}
-	s := &Server{assistant: a, public: assistant.PublicURL.From(r), hosts: []string{"localhost", "127.0.0.1", "::1"}}
+	s := &Server{assistant: a, public: assistant.PublicURL.From(r), hosts: []string{"localhost", "127.0.0.1", "::1"}, limits: newLimits()}
 	hostPort := cmp.Or(address.HostPort, assistant.Listen.From(r))
 	secure, err := tlsConfig(assistant.TLSCert.From(r), assistant.TLSKey.From(r))
 	if err := cmp.Or(r.Err, err); err != nil {
@@ -86,6 +87,14 @@ func Listen(ctx context.Context, a *assistant.Assistant, address Address) (_ *Se
 		s.hosts = append(s.hosts, strings.ToLower(s.public.Hostname()))
 	}
 	return s, nil
+}
+
+// PublicURL returns where other machines reach the server, or "".
+func (s *Server) PublicURL() string {
+	if s.public == nil {
+		return ""
+	}
+	return s.public.String()
 }
 
 func listen(ctx context.Context, host, port string) (net.Listener, error) {
@@ -145,7 +154,7 @@ func token(h *home.Home) (string, error) {
 // Serve answers requests until ctx ends, and then lets those under way finish.
 func (s *Server) Serve(ctx context.Context) error {
 	server := &http.Server{
-		Handler: s.handler(), ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
+		Handler: endStreams(ctx, s.handler()), ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 		ErrorLog: slog.NewLogLogger(s.assistant.Log.Handler(), slog.LevelDebug),
 	}
 	failed := make(chan error, 1)
@@ -161,6 +170,19 @@ func (s *Server) Serve(ctx context.Context) error {
 		return server.Close()
 	}
 	return nil
+}
+
+// endStreams ends the event streams with ctx, since they would never finish by themselves.
+func endStreams(ctx context.Context, next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodGet && (r.Header.Get("Accept") == "text/event-stream" || strings.HasSuffix(r.URL.Path, "/events")) {
+			stream, end := context.WithCancel(r.Context())
+			defer end()
+			defer context.AfterFunc(ctx, end)()
+			r = r.WithContext(stream)
+		}
+		next.ServeHTTP(w, r)
+	})
 }
 
 // Close frees the port, if [Server.Serve] has not.
