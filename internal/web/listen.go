@@ -14,6 +14,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/steward/steward/internal/assistant"
@@ -42,6 +43,7 @@ type Server struct {
 	listener  net.Listener
 	hosts     []string // the names that a request may call it by
 	public    *url.URL // nil if it has none
+	views     sync.Map // of *template.Template, by name
 	limits    limits
 }
 
