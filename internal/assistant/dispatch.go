@@ -105,8 +105,11 @@ func (d *driver) dispatch(ctx context.Context, in dispatchArgs) (string, error) 
 	c.plan.budget = d.budget
 	c.submit = func(run session.Run) (*session.Lease, error) {
 		m.Root, m.Outside = run.Root, run.Outside
-		situation := "You are a specialist, and this was sent by another assistant on the user's behalf. Only your last reply is passed on, so make it complete.\n" +
-			d.recall(ctx, &m, in.Request)
+		situation := "You are a specialist, and this was sent by another assistant on the user's behalf. Only your last reply is passed on, so make it complete.\n"
+		if m.Planning {
+			situation += "You may only read: any call that would change something is refused.\n"
+		}
+		situation += d.recall(ctx, &m, in.Request)
 		run.Kind, run.Prompt, run.Options = KindSpecialist, m.Role.Agent+": "+clipped(in.Request, 1000), m.Options
 		lease, err := d.Sessions.Submit(ctx, run, userMessage(d.contextPart(run.Workspace, situation), steward.TextPart(m.Text)), m.notes...)
 		return lease, access.Halt(err)

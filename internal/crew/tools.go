@@ -75,19 +75,29 @@ func (r *reader) translate(name string) ([]string, error) {
 		return tools, nil
 	}
 	if name, ok := strings.CutPrefix(name, "mcp__"); ok {
-		if rest, ok := strings.CutPrefix(name, "plugin_"); ok { // then comes the plugin's name, which our servers' names lack
-			if name, ok = strings.CutPrefix(rest, r.plugin+"_"); !ok {
-				_, name, _ = strings.Cut(rest, "_")
-			}
-		}
-		if !access.OfServer(name) {
-			name += "__*"
-		}
-		return []string{name}, nil
+		return r.translateMCP(name), nil
 	}
 	if unicode.IsUpper(rune(name[0])) && !access.OfServer(name) {
 		r.warn("Steward has no tool like %s", name)
 		return nil, nil
 	}
 	return []string{r.canonical(name)}, nil
+}
+
+// translateMCP takes "server" or "server__tool". Claude Code calls a plugin's
+// server plugin_PLUGIN_SERVER, and we call it PLUGIN__SERVER.
+func (r *reader) translateMCP(name string) []string {
+	if !access.OfServer(name) {
+		name += "__*"
+	}
+	rest, ofPlugin := strings.CutPrefix(name, "plugin_")
+	switch own, ofOwn := strings.CutPrefix(rest, r.plugin+"_"); {
+	case ofPlugin && ofOwn:
+		return []string{r.plugin + "__" + own}
+	case ofPlugin:
+		return []string{name, strings.Replace(rest, "_", "__", 1)}
+	case r.plugin != "":
+		return []string{name, r.plugin + "__" + name}
+	}
+	return []string{name}
 }
