@@ -33,15 +33,17 @@ func (m *model) show(event steward.Event) {
 	case steward.EventThinking:
 		m.turn.turnTo("Thinking")
 	case steward.EventText:
-		m.turn.turnTo("Writing")
+		if m.turn.turnTo("Writing"); m.page.reply == nil {
+			m.page.reply = &terminal.Flow{}
+		}
 		m.page.add(prose, m.page.reply.Add(event.Text, m.room())...)
 	case steward.EventRetry:
-		m.page.reply.Drop()
+		m.page.reply = nil
 		m.flush()
 		m.note(event.Text)
 	case steward.EventReply:
 		if event.Message.Stop == steward.StopRefusal {
-			m.page.reply.Drop()
+			m.page.reply = nil
 		}
 		m.flush()
 		m.turn.turnTo("Working")
@@ -53,7 +55,9 @@ func (m *model) show(event steward.Event) {
 	case steward.EventToolResult:
 		c := m.cardOf(*event.Call)
 		c.began = m.turn.drop(c.id)
-		m.finish(c, *event.Result)
+		if c.name != "ask_user" || event.Result.IsError { // the question and its answer are there already
+			m.finish(c, *event.Result)
+		}
 	case steward.EventDone:
 	}
 }
@@ -79,7 +83,8 @@ func (m *model) finish(c card, result steward.Result) {
 		return
 	}
 	problem := strings.NewReplacer("Error: ", "", "<outside>", "", "</outside>", "").Replace(result.Text)
-	problem, _, _ = strings.Cut(strings.TrimSpace(problem), ". ") // the rest is advice for the model
+	problem = strings.TrimPrefix(strings.TrimSpace(problem), c.detail+": ")
+	problem, _, _ = strings.Cut(strings.ReplaceAll(problem, ". ", "; "), "; ") // the rest is advice for the model
 	m.page.add(item, c.line(terminal.Red.Of("✗"), m.Home.Secrets.Mask(problem), m.room()))
 }
 
@@ -153,7 +158,10 @@ func (c card) line(mark, problem string, width int) string {
 }
 
 func brief(d time.Duration) string {
-	if d < 10*time.Second {
+	switch {
+	case d < time.Second:
+		return fmt.Sprintf("%dms", max(1, d.Milliseconds()))
+	case d < 10*time.Second:
 		return fmt.Sprintf("%.1fs", d.Seconds())
 	}
 	return d.Truncate(time.Second).String()

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	tea "charm.land/bubbletea/v2"
+	"golang.org/x/sys/unix"
 )
 
 // secondPress is how soon another Ctrl-C must come to leave.
@@ -12,7 +13,10 @@ const secondPress = 2 * time.Second
 
 func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 	switch name := key.String(); {
+	case name == "ctrl+z" && !underAShell():
+		m.note("There is no shell to go back to.")
 	case name == "ctrl+z":
+		m.suspended = true
 		return tea.Suspend
 	case name == "ctrl+l":
 		return tea.Sequence(tea.Raw("\x1b[H\x1b[2J"), tea.ClearScreen)
@@ -30,6 +34,13 @@ func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 		}
 	}
 	return nil
+}
+
+// underAShell says whether the process is a job that can be stopped. Started
+// straight from ssh or tmux it is not, and would wait for ever to be resumed.
+func underAShell() bool {
+	leader, err := unix.Getsid(0)
+	return err == nil && leader != unix.Getpgrp()
 }
 
 func (m *model) paste(text string) {
@@ -146,4 +157,6 @@ func (m *model) pressInSearch(key tea.KeyPressMsg) {
 	}
 }
 
-func (m *model) find() { m.search.found, m.search.selected = m.history.matching(m.search.query.text), 0 }
+func (m *model) find() {
+	m.search.found, m.search.selected = m.history.matching(m.search.query.text), 0
+}

@@ -37,7 +37,7 @@ type model struct {
 
 	stopAttending    context.CancelFunc
 	leaving, closing bool
-	done             bool
+	suspended, done  bool
 	crash            error
 }
 
@@ -98,6 +98,9 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		}
 	case printed:
 		m.page.printing = false
+		m.page.batches++
+	case tea.ResumeMsg:
+		m.suspended = false
 	case tea.WindowSizeMsg:
 		m.width, m.height = msg.Width, msg.Height
 	case tea.KeyPressMsg:

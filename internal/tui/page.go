@@ -20,9 +20,10 @@ type page struct {
 	lines    []string
 	last     spacing
 	printing bool
+	batches  int // that have been printed
 
-	reply terminal.Flow
-	aside []aside // what came in the middle of a reply, and waits for its end
+	reply *terminal.Flow // nil unless one is arriving
+	aside []aside        // what waits for the end of a reply or a question
 }
 
 type aside struct {
@@ -74,9 +75,10 @@ func (m *model) marked(mark string, style terminal.Style, text string) string {
 
 // flush ends the reply that is arriving.
 func (m *model) flush() {
-	m.page.add(prose, m.page.reply.Flush(m.room())...)
-	m.page.reply = terminal.Flow{}
-	if m.page.last == prose {
+	if m.page.reply != nil {
+		m.page.add(prose, m.page.reply.Flush(m.room())...)
+	}
+	if m.page.reply = nil; m.page.last == prose {
 		m.page.last = block
 	}
 	for _, a := range m.page.aside {
@@ -85,9 +87,10 @@ func (m *model) flush() {
 	m.page.aside = nil
 }
 
-// interject prints what may come at any time, but not into the middle of a reply.
+// interject prints what may come at any time. It does not split a reply, or come
+// between a question and its answer, where it could be taken for the question.
 func (m *model) interject(s spacing, text string) {
-	if m.page.last == prose {
+	if m.page.reply != nil || len(m.questions) > 0 {
 		m.page.aside = append(m.page.aside, aside{s, text})
 	} else {
 		m.page.add(s, text)

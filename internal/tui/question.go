@@ -126,8 +126,8 @@ func (m *model) approvalText(q *question) string {
 	if q.Always != "" {
 		text += "\n“Always” also allows, from now on, " + q.Always + "."
 	}
-	title, rest, more := strings.Cut(m.clean(text), "\n")
-	if text = terminal.Bold.Of(verbatim(title, m.room()-2)); more {
+	first, rest, more := strings.Cut(m.clean(text), "\n")
+	if text = terminal.Bold.Of(verbatim(first, m.room()-2)); more {
 		text += "\n" + verbatim(rest, m.room()-2)
 	}
 	bar := terminal.Yellow.Of("┃ ")
@@ -210,7 +210,10 @@ func (m *model) withdraw(q *question) {
 	if i < 0 {
 		return
 	}
-	if m.questions = slices.Delete(m.questions, i, i+1); i == 0 && len(m.questions) > 0 && (m.turn == nil || !m.turn.stopped) {
+	switch m.questions = slices.Delete(m.questions, i, i+1); {
+	case len(m.questions) == 0:
+		m.flush()
+	case i == 0 && (m.turn == nil || !m.turn.stopped):
 		m.pose(m.questions[0])
 	}
 }

@@ -23,7 +23,7 @@ const (
 // No row above the cursor is padded or ruled to the full width. A terminal that
 // is made narrower would wrap such a row, and the next frame would miss a part.
 func (m *model) View() tea.View {
-	if m.done {
+	if m.done || m.suspended {
 		return tea.View{}
 	}
 	input, x, y := m.inputRows()
@@ -36,7 +36,8 @@ func (m *model) View() tea.View {
 	for i, row := range rows {
 		rows[i] = ansi.Truncate(row, m.room(), "…")
 	}
-	view := tea.NewView(strings.Join(rows, "\n"))
+	// After printing, Bubble Tea puts the cursor back only if the view has changed.
+	view := tea.NewView(strings.Join(rows, "\n") + strings.Repeat(ansi.ResetStyle, m.page.batches%2))
 	view.Cursor = tea.NewCursor(x, y-top)
 	return view
 }
@@ -68,7 +69,10 @@ func (m *model) turnRows(height int) (rows []string) {
 		rows = append(rows, "", terminal.Dim.Of("  You can answer when you pause."))
 	}
 	for _, text := range m.queue {
-		rows = append(rows, terminal.Dim.Of("  queued: "+terminal.Line(withoutSecrets(text), m.room()-10)))
+		rows = append(rows, terminal.Dim.Of("  queued: "+terminal.Line(m.clean(withoutSecrets(text)), m.room()-10)))
+	}
+	if m.page.reply == nil {
+		return rows
 	}
 	tail := m.page.reply.Tail(m.room(), max(0, height-len(rows)-1))
 	if len(tail) > 0 && m.page.apart(prose) {
@@ -85,7 +89,8 @@ func (m *model) inputRows() (rows []string, x, y int) {
 	case q != nil:
 		return m.questionRows(q)
 	case m.search != nil:
-		rows, x, y = m.field(&m.search.query, "Search the history")
+		rows, x, y = m.field(&m.search.query, "")
+		rows, y = slices.Insert(rows, 0, title("Search the history")), y+1
 		below = m.list(len(m.search.found), m.search.selected, func(i int) (string, string) { return m.search.found[i], "" })
 		footer = hints("Enter takes it", "Ctrl-R for the next", "Esc closes")
 	default:
@@ -115,15 +120,17 @@ func (m *model) questionRows(q *question) (rows []string, x, y int) {
 	placeholder := "Type your answer"
 	switch offered := len(q.Choices); {
 	case q.approval():
-		placeholder = "Allow it? Type a letter, or a reason to deny"
+		placeholder = "Type its letter, or a reason to deny"
 	case offered > listed:
 		placeholder = "Choose, or type to narrow the list"
 	case offered > 0:
 		placeholder = "Choose, or type your own answer"
 	}
 	rows, x, y = m.field(&q.typed, placeholder)
-	rows = append(rows, m.rule())
-	keys := []string{"Enter answers", "Esc stops"}
+	if rows = append(rows, m.rule()); q.approval() {
+		rows, y = slices.Insert(rows, 0, title("Allow it?")), y+1
+	}
+	keys := []string{"Enter answers", "Esc cancels"}
 	if q.approval() || len(q.Choices) > 0 {
 		keys = slices.Insert(keys, 0, "↑↓ select")
 		digits := len(fmt.Sprint(len(q.Choices)))
@@ -148,6 +155,8 @@ func (m *model) field(e *editor, placeholder string) (rows []string, x, y int) {
 }
 
 func (m *model) rule() string { return terminal.Dim.Of(strings.Repeat("─", m.room())) }
+
+func title(text string) string { return terminal.Magenta.Of("? ") + terminal.Bold.Of(text) }
 
 func hints(hints ...string) string { return terminal.Dim.Of("  " + strings.Join(hints, " · ")) }
 
