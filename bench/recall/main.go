@@ -88,7 +88,7 @@ func measure(ctx context.Context, h *home.Home, path string, s sample, words, hy
 	}
 	index := recall.New(h, db, slog.Default())
 	defer func() { err = errors.Join(err, index.Close(), db.Close()) }()
-	if err := db.Write(ctx, func(tx *sql.Tx) error { return recall.Put(ctx, tx, turns...) }); err != nil {
+	if err := db.Write(ctx, func(tx *sql.Tx) error { return index.Put(ctx, tx, turns...) }); err != nil {
 		return err
 	}
 	if err := words.ask(ctx, index, s, turns); err != nil || hybrid == nil {

@@ -54,7 +54,7 @@ var (
 func Settings() []home.Info {
 	own := []home.Info{maxTurns.Info(), queryTimeout.Info(), repeatableTools.Info(), ContextLevel.Info()}
 	return slices.Concat(models.Settings(), own, policy.Settings(), usage.Settings(), servers.Settings(), report.Settings(), websearch.Settings(),
-		skills.Settings(), plugin.Settings(), memory.Settings(), embedding.Settings(), compact.Settings(), goal.Settings(), daemonSettings(), notify.Settings(), home.Settings())
+		skills.Settings(), plugin.Settings(), memory.Settings(), embedding.Settings(), compact.Settings(), goal.Settings(), []home.Info{DatabaseURL.Info()}, daemonSettings(), notify.Settings(), home.Settings())
 }
 
 // An Assistant is one bot, open for work. It is safe for concurrent use.
@@ -79,6 +79,7 @@ type Assistant struct {
 	variables awl.Vars        // the last good ones
 
 	live    live
+	board   board
 	tending atomic.Bool // see [Assistant.Tend]
 }
 
@@ -88,8 +89,7 @@ func Open(ctx context.Context, h *home.Home, log *slog.Logger) (*Assistant, erro
 	if err != nil {
 		return nil, err
 	}
-	db, err := store.Open(ctx, h.Path("state.db"), session.Schema, usage.Schema, policy.Schema, undo.Schema, report.Schema, skills.Schema,
-		recall.Schema, memory.Schema, goal.Schema, notify.Schema, agenda.Schema)
+	db, err := OpenDatabase(ctx, h)
 	if err != nil {
 		return nil, err
 	}

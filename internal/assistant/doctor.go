@@ -54,7 +54,7 @@ func Doctor(ctx context.Context, h *home.Home, log *slog.Logger) (findings []Fin
 	if err != nil {
 		return append(findings, finding("home", "", err)), nil
 	}
-	findings = append(findings, finding("database", h.Path("state.db"), a.DB.Check(ctx)))
+	findings = append(findings, finding("database", a.DB.Name(), a.DB.Check(ctx)))
 	findings = append(findings, a.checkSafety(ctx)...)
 	findings = append(findings, a.checkMemory(ctx))
 	findings = append(findings, a.checkIdentity()...)

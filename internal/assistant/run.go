@@ -137,6 +137,9 @@ func (d *driver) Ask(ctx context.Context, q access.Question) (access.Answer, err
 	if d.Run.Kind == kindWatch {
 		return access.Answer{}, unattended(q)
 	}
+	if d.task != nil { // several may be asking at once
+		q.Text = "Task " + oneLine(d.Run.Prompt, 100) + "\n\n" + q.Text
+	}
 	return d.Lease.Ask(ctx, q, d.face.Prompter())
 }
 
@@ -231,6 +234,7 @@ func (d *driver) converse(ctx context.Context) error {
 	if d.Run.Parent == "" {
 		defer d.embedMeanwhile(ctx)()
 	}
+	defer d.board.clear(d.Run.ID)
 	for event, err := range agent.Conversation(d.Run.Session).Resume(ctx) {
 		if err != nil {
 			return withRemedy(err)
@@ -244,6 +248,9 @@ func (d *driver) converse(ctx context.Context) error {
 }
 
 func (d *driver) observe(ctx context.Context, event steward.Event) error {
+	if err := d.post(ctx, event); err != nil {
+		return err
+	}
 	switch event.Kind {
 	case steward.EventRetry:
 		d.Log.InfoContext(ctx, "request failed", "run", d.Run.ID, "error", event.Text)

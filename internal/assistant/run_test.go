@@ -65,6 +65,9 @@ func TestAServersFormWaitsInTheInbox(t *testing.T) {
 }
 
 func TestWithAFullDiskNoToolRunsUnlogged(t *testing.T) {
+	if testkit.OnPostgres() {
+		t.Skip("only SQLite can be given a limit of size")
+	}
 	// Each of these is written before the tool runs.
 	for _, table := range []string{"policy_audit", "session_items", "undo_files"} {
 		b := newBot(t)
@@ -140,5 +143,5 @@ func TestOldTracesArePrunedAndCostsAreKept(t *testing.T) {
 		_, err := b.Undo(t.Context(), run, false)
 		testkit.Equal(t, []bool{err == nil, len(testkit.Must(b.Policy.Trail(t.Context(), run, 0))) > 0}, []bool{i == 1, i == 1})
 	}
-	testkit.Equal(t, len(testkit.Must(b.Usage.Since(t.Context(), time.Time{})).Days), 3)
+	testkit.Equal(t, testkit.Must(b.Usage.OfRuns(t.Context(), runs)).Requests, 4)
 }

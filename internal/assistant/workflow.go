@@ -68,6 +68,13 @@ func (a *Assistant) RunScript(ctx context.Context, name string, vars awl.Vars, o
 	for _, warning := range program.Warnings() {
 		face.Note(warning.Error())
 	}
+	interrupted, err := a.Sessions.Runs(ctx, session.Filter{Status: session.Interrupted, Kind: KindWorkflow})
+	if err != nil {
+		return Outcome{Err: err}
+	}
+	if i := slices.IndexFunc(interrupted, func(run session.Run) bool { return run.Subject == draft.Run.Subject }); i >= 0 {
+		face.Note("starting from the top; to go on with the run that was interrupted instead: steward runs resume " + interrupted[i].ID)
+	}
 	lease, err := a.Sessions.Submit(ctx, draft.Run, draft.Message, draft.Notes...)
 	if err != nil {
 		return Outcome{Err: err}

@@ -124,7 +124,7 @@ func (c crashRig) reset() {
 // it has one yet, and the number of replies in its log.
 func (c crashRig) inspect(session string) (run string, replies int) {
 	ctx := c.t.Context()
-	db := testkit.Must(store.Open(ctx, os.Getenv("STEWARD_HOME")+"/state.db"))
+	db := testkit.Must(store.Open(ctx, testkit.Database(os.Getenv("STEWARD_HOME")+"/state.db")))
 	defer db.Close()
 	testkit.Check(c.t, db.Check(ctx))
 	return testkit.Must(store.First(ctx, db, store.Column[string], `SELECT coalesce(max(id), '') FROM runs WHERE session_id = $1`, session)),

@@ -59,6 +59,7 @@ func setUpScript(env *testscript.Env) error {
 	}
 	env.Setenv("HOME", filepath.Join(env.WorkDir, "user"))
 	env.Setenv("STEWARD_HOME", filepath.Join(env.WorkDir, "home"))
+	env.Setenv(testkit.DatabaseOf(env.Getenv("STEWARD_HOME")))
 	env.Setenv(testkit.NoDesktop(env.WorkDir))
 	env.Setenv("GORACE", "atexit_sleep_ms=0")
 	return nil

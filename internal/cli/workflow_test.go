@@ -108,7 +108,7 @@ func (c crashRig) inspectWorkflow() (run string, answered []string) {
 	if len(runs) == 0 {
 		return "", nil
 	}
-	db := testkit.Must(store.Open(c.t.Context(), os.Getenv("STEWARD_HOME")+"/state.db"))
+	db := testkit.Must(store.Open(c.t.Context(), testkit.Database(os.Getenv("STEWARD_HOME")+"/state.db")))
 	defer db.Close()
 	testkit.Check(c.t, db.Check(c.t.Context()))
 	for _, prompt := range testkit.Must(store.All(c.t.Context(), db, store.Column[string], `

@@ -29,7 +29,7 @@ type fixture struct {
 func setUp(t *testing.T) *fixture {
 	testkit.Isolate(t, nil)
 	h := testkit.Must(home.Open(""))
-	db := testkit.Must(store.Open(t.Context(), h.Path("state.db"), goal.Schema))
+	db := testkit.Must(store.Open(t.Context(), testkit.Database(h.Path("state.db")), goal.Schema))
 	t.Cleanup(func() { db.Close() })
 	return &fixture{Store: &goal.Store{Home: h, DB: db}, t: t}
 }

@@ -132,14 +132,14 @@ func (m *Memory) erase(ctx context.Context, choose func(*writer) (subjects []str
 				refs = append(refs, it.ref())
 			}
 		}
-		return recall.Delete(ctx, w.tx, refs...)
+		return m.Index.Delete(ctx, w.tx, refs...)
 	})
 	if err != nil {
 		return Erasure{}, err
 	}
 	slices.Sort(e.texts)
 	e.Entities, e.texts = slices.Compact(e.Entities), slices.Compact(e.texts)
-	return e, m.truncateLog(ctx)
+	return e, m.scrub(ctx)
 }
 
 func (e *Erasure) count(it Item) {
@@ -177,11 +177,10 @@ func (w *writer) deleteSubject(ctx context.Context, subject string) ([]Item, err
 	return versions, nil
 }
 
-// truncateLog empties SQLite's write-ahead log. Deleting has overwritten the
-// rows with zeros, but the log still has the pages as they were before.
-func (m *Memory) truncateLog(ctx context.Context) error {
-	busy, err := store.First(ctx, m.DB, func(busy *bool) []any { return []any{busy, new(int), new(int)} }, `PRAGMA wal_checkpoint(TRUNCATE)`)
-	if err == nil && busy {
+// scrub removes from the database's files what has been deleted.
+func (m *Memory) scrub(ctx context.Context) error {
+	err := m.DB.Scrub(ctx, append(recall.Tables(), "memory_versions", "memory_turns", "memory_changes", "memory_imports", "memory_uses")...)
+	if errors.Is(err, store.ErrBusy) {
 		return ErrStillOnDisk
 	}
 	return err

@@ -3,6 +3,7 @@ package memory
 import (
 	"cmp"
 	"context"
+	"database/sql"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -92,6 +93,29 @@ func (m *Memory) vetName(what string, name *string) error {
 		return InvalidError(fmt.Sprintf("the %s must be one line of at most %d bytes", what, maxName))
 	}
 	return nil
+}
+
+// Correct gives a version of a fact another text from a time on, and keeps its
+// tags and data. If since is zero, the old text was wrong from the start. The
+// version must still be believed, so that nobody corrects what they have not seen.
+func (m *Memory) Correct(ctx context.Context, version, text string, since time.Time, s Source) (news Item, err error) {
+	err = m.write(ctx, func(w *writer) error {
+		old, err := store.First(ctx, w, (*Item).versionFields, selectVersions+`WHERE id = $1 AND kind = 'fact' AND tx_to IS NULL`, version)
+		if errors.Is(err, sql.ErrNoRows) {
+			return InvalidError("the fact has changed meanwhile; look at it again")
+		} else if err != nil {
+			return err
+		}
+		news = Item{Kind: KindFact, Type: old.Type, Key: old.Key, Text: text, Tags: old.Tags, Data: old.Data, Source: s}
+		if news.ValidFrom = cmp.Or(exact(since), old.ValidFrom); old.valid().endsAfter(news.ValidFrom) {
+			news.ValidTo = old.ValidTo
+		}
+		if news, err = m.vet(news); err == nil {
+			news, err = w.learnUndoably(ctx, news)
+		}
+		return err
+	})
+	return news, err
 }
 
 // Expire records that an entity was true until at, or now if that is zero, and

@@ -35,7 +35,7 @@ func setUp(t *testing.T) fixture {
 func open(t testing.TB) fixture {
 	h := testkit.Must(home.Open(""))
 	h.Secrets.Add(secret)
-	db := testkit.Must(store.Open(t.Context(), h.Path("state.db"), recall.Schema, memory.Schema))
+	db := testkit.Must(store.Open(t.Context(), testkit.Database(h.Path("state.db")), recall.Schema, memory.Schema))
 	index := recall.New(h, db, slog.New(slog.DiscardHandler))
 	t.Cleanup(func() { index.Close(); db.Close() })
 	return fixture{&memory.Memory{Home: h, DB: db, Index: index}, t}

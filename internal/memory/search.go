@@ -16,6 +16,13 @@ const current = `tx_to IS NULL AND valid_from <= $1 AND (valid_to IS NULL OR val
 
 // Search returns the facts and turns that best match a query, best first.
 func (m *Memory) Search(ctx context.Context, q recall.Query) ([]Item, error) {
+	items, err := m.Browse(ctx, q)
+	m.countUses(ctx, items)
+	return items, err
+}
+
+// Browse is [Memory.Search] for someone who only looks around: what it finds does not count as used.
+func (m *Memory) Browse(ctx context.Context, q recall.Query) ([]Item, error) {
 	now, err := m.Now(ctx)
 	if err != nil {
 		return nil, err
@@ -40,8 +47,16 @@ func (m *Memory) Search(ctx context.Context, q recall.Query) ([]Item, error) {
 		item.Similarity = hit.Similarity
 		items = append(items, item)
 	}
-	m.countUses(ctx, items)
 	return items, nil
+}
+
+// Types lists the types that facts have ever had. It hops along an index, since DISTINCT would read all of it.
+func (m *Memory) Types(ctx context.Context) ([]string, error) {
+	return store.All(ctx, m.DB, store.Column[string], `
+		WITH RECURSIVE types (name) AS (
+			SELECT min(type) FROM memory_versions WHERE type > ''
+			UNION ALL SELECT (SELECT min(type) FROM memory_versions WHERE type > name) FROM types WHERE name IS NOT NULL
+		) SELECT name FROM types WHERE name IS NOT NULL`)
 }
 
 // Current returns the facts that are valid and believed now, newest first. The

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/steward/steward/internal/recall"
 	"github.com/steward/steward/internal/store"
 )
 
@@ -58,6 +57,6 @@ func (m *Memory) ForgetConversation(ctx context.Context, conversation string) er
 		if err != nil {
 			return err
 		}
-		return recall.Delete(ctx, w.tx, refs...)
+		return m.Index.Delete(ctx, w.tx, refs...)
 	})
 }

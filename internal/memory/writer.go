@@ -33,7 +33,7 @@ func (m *Memory) write(ctx context.Context, change func(w *writer) error) error 
 			return err
 		}
 		if len(w.docs) > 0 {
-			if err := recall.Put(ctx, tx, w.docs...); err != nil {
+			if err := m.Index.Put(ctx, tx, w.docs...); err != nil {
 				return err
 			}
 		}

@@ -35,7 +35,7 @@ func newBox(t *testing.T, env map[string]string) box {
 // openBox stands for another process in the same home.
 func openBox(t testing.TB) box {
 	h, warnings := testkit.Must(home.Open("")), new(list[string])
-	db := testkit.Must(store.Open(t.Context(), h.Path("state.db"), Schema))
+	db := testkit.Must(store.Open(t.Context(), testkit.Database(h.Path("state.db")), Schema))
 	t.Cleanup(func() { testkit.Check(t, db.Close()) })
 	return box{&Outbox{Home: h, DB: db, Log: testkit.Must(h.Logger(warnings.add))}, t, warnings}
 }

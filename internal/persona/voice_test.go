@@ -27,7 +27,7 @@ type voice struct {
 
 func newVoice(t *testing.T) voice {
 	h := newHome(t)
-	db := testkit.Must(store.Open(t.Context(), h.Path("state.db")))
+	db := testkit.Must(store.Open(t.Context(), testkit.Database(h.Path("state.db"))))
 	t.Cleanup(func() { testkit.Check(t, db.Close()) })
 	return voice{persona.Voice{Home: h, DB: db}, t}
 }

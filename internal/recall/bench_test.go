@@ -45,7 +45,7 @@ func (b babbler) query() Query { return Query{Text: "What did I say about " + b.
 
 func openIndex(tb testing.TB) *Index {
 	h := testkit.Must(home.Open(""))
-	db := testkit.Must(store.Open(tb.Context(), h.Path("state.db"), Schema))
+	db := testkit.Must(store.Open(tb.Context(), testkit.Database(h.Path("state.db")), Schema))
 	x := New(h, db, slog.Default())
 	tb.Cleanup(func() {
 		x.Close()
@@ -78,8 +78,8 @@ func fill(b *testing.B, x *Index) {
 			}
 		}
 		testkit.Check(b, x.db.Write(ctx, func(tx *sql.Tx) error {
-			testkit.Check(b, Put(ctx, tx, docs...))
-			return vectorShelf.write(ctx, tx, model, vectors)
+			testkit.Check(b, x.Put(ctx, tx, docs...))
+			return x.vectors.write(ctx, tx, model, vectors)
 		}))
 	}
 }
@@ -107,7 +107,7 @@ func BenchmarkMemory(b *testing.B) {
 	fill(b, x)
 	put := func() {
 		next++
-		testkit.Check(b, x.db.Write(ctx, func(tx *sql.Tx) error { return Put(ctx, tx, babble.turn(next)) }))
+		testkit.Check(b, x.db.Write(ctx, func(tx *sql.Tx) error { return x.Put(ctx, tx, babble.turn(next)) }))
 	}
 	search := func() { testkit.Must(x.Search(ctx, babble.query())) }
 	search()

@@ -94,8 +94,9 @@ func (c *catalog) filter(q Query) []bool {
 	for id := range c.cards {
 		card := &c.cards[id]
 		switch {
-		case !card.has(present), !card.known.contains(knownAt), !since.contains(card.time):
-		case card.valid.to <= max(validAt, card.valid.from), card.valid.from > validAt && !q.IncludeFuture:
+		case !card.has(present), !since.contains(card.time):
+		case !q.AllTimes && !card.known.contains(knownAt):
+		case !q.AllTimes && (card.valid.to <= max(validAt, card.valid.from) || card.valid.from > validAt && !q.IncludeFuture):
 		case q.Kind != "" && q.Kind != card.kind():
 		case q.Type != "" && card.docType != docType, q.Type == "" && card.has(onRequest):
 		case q.NotConversation != "" && card.conversation == notConversation:

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/steward/steward/internal/store"
 )
@@ -22,8 +23,8 @@ func (r *row) fields() []any { return []any{&r.id, &r.Ref, &r.Text, store.JSON(&
 // load returns the documents with the given ids, if they still exist.
 func load(ctx context.Context, q store.Querier, ids []int) (map[int]Doc, error) {
 	docs := map[int]Doc{}
-	for r, err := range store.Each(ctx, q, (*row).fields,
-		selectRows+`WHERE id IN (SELECT value FROM json_each($1))`, store.JSON(&ids)) {
+	// The databases have no way in common to pass a list.
+	for r, err := range store.Each(ctx, q, (*row).fields, selectRows+`WHERE id IN (`+commas(ids)+`)`) {
 		if err != nil {
 			return nil, err
 		}
@@ -32,9 +33,13 @@ func load(ctx context.Context, q store.Querier, ids []int) (map[int]Doc, error) 
 	return docs, nil
 }
 
+func commas(ids []int) string {
+	return strings.ReplaceAll(strings.Trim(fmt.Sprint(ids), "[]"), " ", ",")
+}
+
 // Put adds documents, or replaces those with the same Ref. A document whose
 // text is unchanged keeps its vector.
-func Put(ctx context.Context, tx *sql.Tx, docs ...Doc) error {
+func (x *Index) Put(ctx context.Context, tx *sql.Tx, docs ...Doc) error {
 	cards, staleVectors := map[int][]byte{}, map[int][]byte{}
 	for _, doc := range docs {
 		old, err := store.First(ctx, tx, (*row).fields, selectRows+`WHERE ref = $1`, doc.Ref)
@@ -46,7 +51,7 @@ func Put(ctx context.Context, tx *sql.Tx, docs ...Doc) error {
 			return fmt.Errorf("indexing %s: %w", doc.Ref, err)
 		}
 		text := words(doc.Text)
-		if err := save(ctx, tx, row{old.id, doc}, text, isNew || !sameTerms(old.Doc, doc)); err != nil {
+		if err := x.save(ctx, tx, row{old.id, doc}, text, isNew || !sameTerms(old.Doc, doc)); err != nil {
 			return fmt.Errorf("indexing %s: %w", doc.Ref, err)
 		}
 		card := newCard(doc, text)
@@ -58,10 +63,10 @@ func Put(ctx context.Context, tx *sql.Tx, docs ...Doc) error {
 	if err := cardShelf.write(ctx, tx, "", cards); err != nil {
 		return err
 	}
-	return vectorShelf.write(ctx, tx, "", staleVectors)
+	return x.vectors.write(ctx, tx, "", staleVectors)
 }
 
-func save(ctx context.Context, tx *sql.Tx, r row, text []string, reindex bool) error {
+func (x *Index) save(ctx context.Context, tx *sql.Tx, r row, text []string, reindex bool) error {
 	_, err := tx.ExecContext(ctx, `
 		INSERT INTO recall_docs (id, ref, text, rest) VALUES ($1, $2, $3, $4)
 		ON CONFLICT (id) DO UPDATE SET text = excluded.text, rest = excluded.rest`,
@@ -69,12 +74,12 @@ func save(ctx context.Context, tx *sql.Tx, r row, text []string, reindex bool) e
 	if err != nil || !reindex {
 		return err
 	}
-	return indexTerms(ctx, tx, r.id, docTerms(r.Doc, text))
+	return x.words.index(ctx, tx, r.id, docTerms(r.Doc, text))
 }
 
 // Delete removes documents with their words and vectors, and ignores refs that
 // it does not know. It rewrites the whole word index, so pass all refs at once.
-func Delete(ctx context.Context, tx *sql.Tx, refs ...string) error {
+func (x *Index) Delete(ctx context.Context, tx *sql.Tx, refs ...string) error {
 	var ids []int
 	erased := map[int][]byte{}
 	for _, ref := range refs {
@@ -89,10 +94,34 @@ func Delete(ctx context.Context, tx *sql.Tx, refs ...string) error {
 	if len(ids) == 0 {
 		return nil
 	}
-	for _, s := range []shelf{cardShelf, vectorShelf} {
-		if err := s.write(ctx, tx, "", erased); err != nil {
+	if err := cardShelf.write(ctx, tx, "", erased); err != nil {
+		return err
+	}
+	if err := x.vectors.write(ctx, tx, "", erased); err != nil {
+		return err
+	}
+	return x.words.erase(ctx, tx, ids)
+}
+
+// derive fills the tables that differ between the databases, from those that do not.
+func derive(ctx context.Context, db *store.DB, tx *sql.Tx) error {
+	x := newIndex(db)
+	if err := x.words.clear(ctx, tx); err != nil {
+		return err
+	}
+	// A page at a time, since a transaction cannot write while it reads.
+	for after := -1; ; {
+		rows, err := store.All(ctx, tx, (*row).fields, selectRows+`WHERE id > $1 ORDER BY id LIMIT 1000`, after)
+		if err != nil {
 			return err
+		} else if len(rows) == 0 {
+			return x.vectors.derive(ctx, tx)
+		}
+		for _, r := range rows {
+			if err := x.words.index(ctx, tx, r.id, docTerms(r.Doc, words(r.Text))); err != nil {
+				return err
+			}
+			after = r.id
 		}
 	}
-	return eraseTerms(ctx, tx, ids)
 }

@@ -91,8 +91,15 @@ func TestDeleteLeavesNoTrace(t *testing.T) {
 	if record := (block{records: vectors}).record(0); len(bytes.Trim(record, "\x00")) > 0 {
 		t.Errorf("the vector remains: %v", record)
 	}
-	testkit.Check(t, m.db.Close())
-	file := testkit.ReadFile(t, m.path)
+	var file string
+	if m.db.Postgres() { // whose files are out of reach
+		file = testkit.Must(store.First(t.Context(), m.db, store.Column[string],
+			`SELECT (SELECT string_agg(d::text, '') FROM recall_docs d) || (SELECT string_agg(w::text, '') FROM recall_words w)`))
+		testkit.Equal(t, testkit.Must(store.First(t.Context(), m.db, store.Column[int], `SELECT count(*) FROM recall_vectors`)), 50)
+	} else {
+		testkit.Check(t, m.db.Close())
+		file = testkit.ReadFile(t, m.path)
+	}
 	testkit.Contains(t, file, "filler")
 	for _, trace := range []string{"lophonist", "uokka", "anzibar", "secret"} {
 		if strings.Contains(file, trace) {

@@ -58,7 +58,7 @@ func (x *Index) embed(ctx context.Context, model string, ids []int) error {
 				records[id] = encodeVector(vectors[i])
 			}
 		}
-		return vectorShelf.write(ctx, tx, model, records)
+		return x.vectors.write(ctx, tx, model, records)
 	})
 }
 

@@ -14,15 +14,25 @@ type Index struct {
 	db      *store.DB
 	log     *slog.Logger
 	encoder encoder
+	words   wordIndex
 
 	mu      sync.Mutex // guards the copies below
 	catalog catalog
-	vectors vectorSet
+	vectors vectorIndex
 }
 
 // New returns an index. It reads nothing until it is used.
 func New(h *home.Home, db *store.DB, log *slog.Logger) *Index {
-	return &Index{db: db, log: log, encoder: &localModel{home: h}}
+	x := newIndex(db)
+	x.log, x.encoder = log, &localModel{home: h}
+	return x
+}
+
+func newIndex(db *store.DB) *Index {
+	if db.Postgres() {
+		return &Index{db: db, words: tsvector{}, vectors: &pgvector{}}
+	}
+	return &Index{db: db, words: fts5{}, vectors: &vectorSet{}}
 }
 
 // Close releases the embedding model.

@@ -59,7 +59,7 @@ type memory struct {
 }
 
 func newMemory(t *testing.T, docs ...Doc) memory {
-	m := openMemory(t, filepath.Join(t.TempDir(), "state.db"))
+	m := openMemory(t, testkit.Database(filepath.Join(t.TempDir(), "state.db")))
 	m.put(docs...)
 	return m
 }
@@ -68,19 +68,21 @@ func openMemory(t *testing.T, path string) memory {
 	db := testkit.Must(store.Open(t.Context(), path, Schema))
 	t.Cleanup(func() { db.Close() })
 	model := new(topicModel)
-	return memory{&Index{db: db, log: slog.New(slog.DiscardHandler), encoder: model}, t, path, model}
+	x := newIndex(db)
+	x.log, x.encoder = slog.New(slog.DiscardHandler), model
+	return memory{x, t, path, model}
 }
 
 func (m memory) put(docs ...Doc) {
 	m.t.Helper()
 	ctx := m.t.Context()
-	testkit.Check(m.t, m.db.Write(ctx, func(tx *sql.Tx) error { return Put(ctx, tx, docs...) }))
+	testkit.Check(m.t, m.db.Write(ctx, func(tx *sql.Tx) error { return m.Put(ctx, tx, docs...) }))
 }
 
 func (m memory) delete(refs ...string) {
 	m.t.Helper()
 	ctx := m.t.Context()
-	testkit.Check(m.t, m.db.Write(ctx, func(tx *sql.Tx) error { return Delete(ctx, tx, refs...) }))
+	testkit.Check(m.t, m.db.Write(ctx, func(tx *sql.Tx) error { return m.Delete(ctx, tx, refs...) }))
 }
 
 func (m memory) embedWith(model string) {

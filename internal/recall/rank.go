@@ -41,7 +41,7 @@ type ranking struct {
 	question
 	pass    []bool
 	matches [][]posting // by term
-	vectors *vectorSet
+	vectors vectorIndex
 	cosines []float32 // nil without a model
 }
 

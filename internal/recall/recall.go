@@ -1,6 +1,6 @@
 // Package recall is the search index of the bot's memory.
 //
-// [Put] documents in the transaction that stores what they describe, and find
+// [Index.Put] documents in the transaction that stores what they describe, and find
 // them with [Index.Search], by their words at once and also by their meaning
 // after [Index.Embed]. The index decides nothing about what is true: it
 // filters by the times it is given. docs/recall.md explains the ranking.
@@ -17,7 +17,12 @@ import (
 var migrations embed.FS
 
 // Schema is this package's tables.
-var Schema = store.Schema{Scope: "recall", Files: migrations}
+var Schema = store.Schema{Scope: "recall", Files: migrations, Derived: []string{"recall_words", "recall_occurrences", "recall_vectors"}, Derive: derive}
+
+// Tables names those that hold what documents say, for [store.DB.Scrub].
+func Tables() []string {
+	return []string{"recall_docs", "recall_shelves", "recall_words", "recall_vectors"}
+}
 
 // The kinds of [Doc].
 const (
@@ -51,9 +56,11 @@ type Doc struct {
 type Query struct {
 	Text string // plain text, never query syntax; without any, the newest come first
 	K    int    // zero is 10
+	Skip int    // so many better ones, for a later page
 
 	ValidAt, KnownAt time.Time // zero is now
 	IncludeFuture    bool      // also what becomes valid after ValidAt
+	AllTimes         bool      // whenever it was valid, and believed
 	Since            time.Time // the earliest Doc.Time
 
 	Kind, Type      string

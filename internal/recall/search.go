@@ -29,9 +29,10 @@ func (x *Index) search(ctx context.Context, q Query) ([]Hit, error) {
 	if err != nil || !slices.Contains(pass, true) {
 		return nil, err
 	}
-	k := cmp.Or(max(q.K, 0), 10)
+	k := cmp.Or(max(q.K, 0), 10) + q.Skip
+	page := func(ids []int) []int { return ids[min(q.Skip, len(ids)):] }
 	if strings.TrimSpace(q.Text) == "" && !q.OnlyRelevant {
-		return x.hits(ctx, x.catalog.newest(pass, k), nil, nil)
+		return x.hits(ctx, page(x.catalog.newest(pass, k)), nil, nil)
 	}
 	asked := parseQuestion(q.Text, x.catalog.speakers, cmp.Or(q.KnownAt, time.Now()))
 	if q.OnlyRelevant && asked.vague {
@@ -45,14 +46,14 @@ func (x *Index) search(ctx context.Context, q Query) ([]Hit, error) {
 	if q.OnlyRelevant {
 		r.dropWeak(scores)
 	}
-	return x.hits(ctx, best(scores, k), scores, r.cosines)
+	return x.hits(ctx, page(best(scores, k)), scores, r.cosines)
 }
 
 // filter reports which documents pass all the query's filters.
 func (x *Index) filter(ctx context.Context, q Query) ([]bool, error) {
 	pass := x.catalog.filter(q)
 	for _, tag := range q.Tags {
-		tagged, err := postings(ctx, x.db, tagTerm(tag), pass)
+		tagged, err := x.words.postings(ctx, x.db, tagTerm(tag), pass)
 		if err != nil {
 			return nil, err
 		}
@@ -66,7 +67,7 @@ func (x *Index) filter(ctx context.Context, q Query) ([]bool, error) {
 
 // gather collects the evidence of words and of meaning, side by side.
 func (x *Index) gather(ctx context.Context, asked question, pass []bool) (*ranking, error) {
-	r := &ranking{catalog: &x.catalog, question: asked, pass: pass, vectors: &x.vectors}
+	r := &ranking{catalog: &x.catalog, question: asked, pass: pass, vectors: x.vectors}
 	compared := make(chan error, 1)
 	go func() { compared <- x.compare(ctx, r) }()
 	err := x.lookUp(ctx, r)
@@ -78,7 +79,7 @@ func (x *Index) gather(ctx context.Context, asked question, pass []bool) (*ranki
 
 func (x *Index) lookUp(ctx context.Context, r *ranking) error {
 	for _, t := range r.terms {
-		found, err := postings(ctx, x.db, t, r.pass)
+		found, err := x.words.postings(ctx, x.db, t, r.pass)
 		if err != nil {
 			return err
 		}
@@ -100,8 +101,8 @@ func (x *Index) compare(ctx context.Context, r *ranking) error {
 	if err != nil {
 		return err
 	}
-	r.cosines = x.vectors.similarities(vectors[0], len(r.pass))
-	return nil
+	r.cosines, err = x.vectors.similarities(ctx, x.db, vectors[0], len(r.pass))
+	return err
 }
 
 // hits loads documents. The scores and cosines are by id, and may be nil.

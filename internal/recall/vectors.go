@@ -2,6 +2,7 @@ package recall
 
 import (
 	"context"
+	"database/sql"
 	"encoding/binary"
 	"math"
 	"slices"
@@ -23,7 +24,23 @@ func encodeVector(v []float32) []byte {
 	return record
 }
 
-// A vectorSet is this process's copy of one model's vectors.
+// A vectorIndex compares a query with the vectors of one model.
+type vectorIndex interface {
+	// write is that of the shelf, which holds the vectors in either database.
+	write(ctx context.Context, tx *sql.Tx, model string, records map[int][]byte) error
+	// derive makes from the shelf whatever else the index stores.
+	derive(ctx context.Context, tx *sql.Tx) error
+
+	// refresh catches up with the database, and must come before the others.
+	refresh(ctx context.Context, db *store.DB, model string) error
+	empty() bool
+	has(id int) bool
+	// similarities returns the cosine of v to each of the first n documents, or
+	// 0 for one without a vector. n is a multiple of blockSize.
+	similarities(ctx context.Context, db *store.DB, v []float32, n int) ([]float32, error)
+}
+
+// A vectorSet is the [vectorIndex] for SQLite: this process's copy of the shelf.
 type vectorSet struct {
 	model    string
 	revision int64
@@ -35,7 +52,12 @@ type vectorBlock struct {
 	values []int8
 }
 
-// refresh catches up with the database.
+func (*vectorSet) write(ctx context.Context, tx *sql.Tx, model string, records map[int][]byte) error {
+	return vectorShelf.write(ctx, tx, model, records)
+}
+
+func (*vectorSet) derive(context.Context, *sql.Tx) error { return nil }
+
 func (s *vectorSet) refresh(ctx context.Context, db *store.DB, model string) error {
 	if s.model != model {
 		*s = vectorSet{model: model}
@@ -68,9 +90,7 @@ func (s *vectorSet) empty() bool {
 	return !slices.ContainsFunc(s.blocks, func(b vectorBlock) bool { return b.values != nil })
 }
 
-// similarities returns the cosine of v to each of the first n documents, or 0
-// for one without a vector. n is a multiple of blockSize.
-func (s *vectorSet) similarities(v []float32, n int) []float32 {
+func (s *vectorSet) similarities(_ context.Context, _ *store.DB, v []float32, n int) ([]float32, error) {
 	query, scale := embedding.Quantize(v)
 	cosines := make([]float32, n)
 	var dots [blockSize]int32
@@ -84,5 +104,5 @@ func (s *vectorSet) similarities(v []float32, n int) []float32 {
 			cosines[number*blockSize+i] = float32(dot) * scale * b.scales[i]
 		}
 	}
-	return cosines
+	return cosines, nil
 }

@@ -46,7 +46,7 @@ type fixture struct {
 func setUp(t *testing.T) *fixture {
 	testkit.Isolate(t, nil)
 	h := testkit.Must(home.Open(""))
-	db := testkit.Must(store.Open(t.Context(), h.Path("state.db"), report.Schema))
+	db := testkit.Must(store.Open(t.Context(), testkit.Database(h.Path("state.db")), report.Schema))
 	t.Cleanup(func() { db.Close() })
 	f := &fixture{t: t, session: new(session), bounds: access.Bounds{Workspace: testkit.Must(filepath.EvalSymlinks(t.TempDir()))}}
 	f.Store = &report.Store{Home: h, DB: db, Session: f.session}

@@ -65,6 +65,16 @@ func (s *Store) RunItems(ctx context.Context, run Run) ([]Item, error) {
 	return runItems(ctx, s.DB, run.Session, run.ID)
 }
 
+// RunItemsAfter is [Store.RunItems] for those that follow the item seq.
+func (s *Store) RunItemsAfter(ctx context.Context, run Run, seq int) ([]Item, error) {
+	return store.All(ctx, s.DB, (*Item).fields, selectItems+`WHERE session_id = $1 AND run_id = $2 AND seq > $3 ORDER BY seq`, run.Session, run.ID, seq)
+}
+
+// ItemsAfter returns up to n items that follow the item seq. Items are numbered from 1, without gaps.
+func (s *Store) ItemsAfter(ctx context.Context, session string, seq, n int) ([]Item, error) {
+	return store.All(ctx, s.DB, (*Item).fields, selectItems+`WHERE session_id = $1 AND seq > $2 ORDER BY seq LIMIT $3`, session, seq, n)
+}
+
 func runItems(ctx context.Context, q store.Querier, session, run string) ([]Item, error) {
 	return store.All(ctx, q, (*Item).fields, selectItems+`WHERE session_id = $1 AND run_id = $2 ORDER BY seq`, session, run)
 }

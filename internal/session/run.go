@@ -41,8 +41,8 @@ type Run struct {
 	Prompt  string     `json:"prompt"`
 	Answer  string     `json:"answer"` // the last reply
 	Error   string     `json:"error"`
-	Created store.Time `json:"created"`
-	Updated store.Time `json:"updated"`
+	Created store.Time `json:"created,omitzero"`
+	Updated store.Time `json:"updated,omitzero"`
 	Subject string     `json:"-"`                // such as a script's path; see [BusyError]
 	Erased  bool       `json:"-"`                // see [Store.MarkErased]
 	Daemon  bool       `json:"daemon,omitempty"` // see [Enqueue]
@@ -124,7 +124,8 @@ type Filter struct {
 	Session string
 	Status  Status
 	Kind    string
-	Daemon  bool // only those of the daemon
+	Daemon  bool   // only those of the daemon
+	Before  string // only those that follow this run in the list
 	Limit   int
 }
 
@@ -136,9 +137,16 @@ func (s *Store) Runs(ctx context.Context, f Filter) ([]Run, error) {
 	if f.Limit == 0 {
 		f.Limit = math.MaxInt32
 	}
+	last := Run{Created: store.Time{Time: time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)}}
+	if f.Before != "" {
+		var err error
+		if last, err = runIn(ctx, s.DB, f.Before); err != nil {
+			return nil, err
+		}
+	}
 	return store.All(ctx, s.DB, (*Run).fields, selectRuns+`
 		WHERE parent_id = '' AND $1 IN ('', session_id) AND $2 IN ('', status) AND $4 IN ('', kind) AND (daemon OR NOT $5)
-		ORDER BY created_at DESC LIMIT $3`, f.Session, f.Status, f.Limit, f.Kind, f.Daemon)
+		AND (created_at, id) < ($6, $7) ORDER BY created_at DESC, id DESC LIMIT $3`, f.Session, f.Status, f.Limit, f.Kind, f.Daemon, last.Created, last.ID)
 }
 
 // Family returns the ids of a run and of all its descendants.

@@ -14,7 +14,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -87,20 +86,21 @@ func create(ctx context.Context, tx *sql.Tx, id, title string) (created bool, er
 
 // Conversations lists the latest sessions in which the user has said something, newest first.
 func (s *Store) Conversations(ctx context.Context, limit int) ([]Session, error) {
-	var ids []string
-	for id, err := range store.Each(ctx, s.DB, store.Column[string],
-		`SELECT session_id FROM runs WHERE parent_id = '' AND kind = 'ask' ORDER BY created_at DESC`) {
-		if err != nil {
-			return nil, err
-		} else if len(ids) == limit {
-			break
-		} else if !slices.Contains(ids, id) {
-			ids = append(ids, id)
-		}
+	return s.ConversationsBefore(ctx, "", limit)
+}
+
+// ConversationsBefore is [Store.Conversations] for those that follow a session in that list; all, if it is "".
+func (s *Store) ConversationsBefore(ctx context.Context, session string, limit int) ([]Session, error) {
+	ids, err := store.All(ctx, s.DB, store.Column[string], `
+		SELECT session_id FROM runs WHERE parent_id = '' AND kind = 'ask'
+		AND created_at < coalesce((SELECT max(created_at) FROM runs WHERE session_id = $1 AND kind = 'ask'), '9')
+		AND NOT EXISTS (SELECT 1 FROM runs l WHERE l.session_id = runs.session_id AND l.created_at > runs.created_at AND l.kind = 'ask')
+		ORDER BY created_at DESC LIMIT $2`, session, limit)
+	if err != nil {
+		return nil, err
 	}
 	sessions := make([]Session, len(ids))
 	for i, id := range ids {
-		var err error
 		if sessions[i], err = s.Session(ctx, id); err != nil {
 			return nil, err
 		}

@@ -23,7 +23,7 @@ import (
 func newStore(t *testing.T) *Store {
 	t.Helper()
 	dir := t.TempDir()
-	db := testkit.Must(store.Open(t.Context(), filepath.Join(dir, "state.db"), Schema))
+	db := testkit.Must(store.Open(t.Context(), testkit.Database(filepath.Join(dir, "state.db")), Schema))
 	t.Cleanup(func() { db.Close() })
 	return &Store{DB: db, Locks: filepath.Join(dir, "locks"), Log: slog.New(slog.DiscardHandler),
 		Closed: func(context.Context, *sql.Tx, string, steward.Call, steward.Result) error { return nil }}

@@ -36,7 +36,7 @@ type bot struct {
 func newBot(t *testing.T, env map[string]string) *bot {
 	testkit.Isolate(t, env)
 	b := &bot{T: t, home: testkit.Must(home.Open("")), workspace: t.TempDir()}
-	b.db = testkit.Must(store.Open(t.Context(), b.home.Path("state.db"), skills.Schema))
+	b.db = testkit.Must(store.Open(t.Context(), testkit.Database(b.home.Path("state.db")), skills.Schema))
 	t.Cleanup(func() { b.db.Close() })
 	return b
 }

@@ -1,8 +1,10 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 )
@@ -14,7 +16,9 @@ type TableSize struct {
 }
 
 func (db *DB) tableNames(ctx context.Context) ([]string, error) {
-	return All(ctx, db, Column[string], `SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite_%' ORDER BY name`)
+	names, err := db.engine.tables(ctx, db)
+	slices.Sort(names)
+	return names, err
 }
 
 // Tables lists the tables.
@@ -44,32 +48,28 @@ func (db *DB) Browse(ctx context.Context, table, id string, limit int) (columns 
 	if !slices.Contains(names, table) {
 		return nil, nil, fmt.Errorf("there is no table %q; the tables are %s", table, strings.Join(names, ", "))
 	}
-	if columns, err = All(ctx, db, Column[string], `SELECT name FROM pragma_table_info($1)`, table); err != nil {
+	described, err := db.engine.columns(ctx, db, table)
+	if err != nil {
 		return nil, nil, err
 	}
-	fields := func(row *[]any) []any {
-		*row = make([]any, len(columns))
-		pointers := make([]any, len(columns))
+	for _, c := range described {
+		columns = append(columns, c.name)
+	}
+	rows, err = All(ctx, db, anyFields(len(columns)), fmt.Sprintf(`SELECT * FROM %s WHERE $1 IN ('', CAST(%s AS TEXT)) ORDER BY %s LIMIT $2`,
+		identifier(table), identifier(columns[0]), db.engine.newestFirst()), id, cmp.Or(limit, math.MaxInt32))
+	return columns, rows, err
+}
+
+// anyFields is the fields function for a row of n values of any types.
+func anyFields(n int) func(*[]any) []any {
+	return func(row *[]any) []any {
+		*row = make([]any, n)
+		pointers := make([]any, n)
 		for i := range pointers {
 			pointers[i] = &(*row)[i]
 		}
 		return pointers
 	}
-	if limit == 0 {
-		limit = -1
-	}
-	rows, err = All(ctx, db, fields, fmt.Sprintf(`SELECT * FROM %s WHERE $1 = '' OR %s = $1 ORDER BY rowid DESC LIMIT $2`,
-		identifier(table), identifier(columns[0])), id, limit)
-	return columns, rows, err
-}
-
-// Check looks for damage in the whole database.
-func (db *DB) Check(ctx context.Context) error {
-	findings, err := All(ctx, db, Column[string], `PRAGMA integrity_check(5)`)
-	if err == nil && !slices.Equal(findings, []string{"ok"}) {
-		err = fmt.Errorf("%s is damaged (%s); restore it from a backup", db.path, strings.Join(findings, "; "))
-	}
-	return err
 }
 
 func identifier(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }

@@ -1,21 +1,32 @@
 package store
 
 import (
+	"cmp"
 	"context"
+	"database/sql"
 	"embed"
-	"errors"
 	"fmt"
 	"io/fs"
-
-	"github.com/pressly/goose/v3"
-	"github.com/pressly/goose/v3/database"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
 )
 
-// A Schema is one subsystem's tables. Files has a folder "migrations" of goose
-// SQL files, numbered from 1 with no gaps. A released one is never edited.
+// A Schema is one subsystem's tables.
 type Schema struct {
 	Scope string
+	// Files has a folder "migrations" of SQL files, numbered from 1 with no gaps.
+	// A step that differs between the databases is a pair, NAME.sqlite.sql and
+	// NAME.postgres.sql. A released one is never edited.
 	Files fs.FS
+
+	// Derived starts the names of the tables that differ between the databases.
+	// [DB.Load] does not copy those, but calls Derive to fill them from the others.
+	Derived []string
+	Derive  func(ctx context.Context, db *DB, tx *sql.Tx) error
+
+	upTo int // the last step to take; 0 for all
 }
 
 //go:embed migrations
@@ -23,93 +34,124 @@ var migrations embed.FS
 
 var ownSchema = Schema{Scope: "store", Files: migrations}
 
-func (db *DB) migrate(ctx context.Context, schemas []Schema) error {
-	if _, err := db.writer.ExecContext(ctx, `
-		CREATE TABLE IF NOT EXISTS schema_migrations (
-			scope      TEXT NOT NULL,
-			version    BIGINT NOT NULL,
-			applied_at TEXT NOT NULL,
-			PRIMARY KEY (scope, version)
-		)`); err != nil {
+// stepCount does not read the files, which the usual start does not need.
+func (s Schema) stepCount() (n int, err error) {
+	files, err := fs.ReadDir(s.Files, "migrations")
+	for _, file := range files {
+		if filepath.Ext(file.Name()[:len(file.Name())-len(".sql")]) != ".postgres" {
+			n++
+		}
+	}
+	if s.upTo > 0 {
+		n = s.upTo
+	}
+	return n, err
+}
+
+func (s Schema) steps(e engine) (steps []string, err error) {
+	files, err := fs.Glob(s.Files, "migrations/*.sql")
+	for _, file := range files {
+		text, err := fs.ReadFile(s.Files, file)
+		if err != nil {
+			return nil, err
+		}
+		if step := e.migration(file, string(text)); step != "" {
+			steps = append(steps, step)
+		}
+	}
+	return steps, err
+}
+
+// versions returns the last step that each scope has taken.
+func (db *DB) versions(ctx context.Context, q Querier) (map[string]int, error) {
+	stored := map[string]int{}
+	if tables, err := db.engine.tables(ctx, q); !slices.Contains(tables, "schema_migrations") {
+		return stored, err
+	}
+	var scope string
+	for version, err := range Each(ctx, q, func(version *int) []any { return []any{&scope, version} },
+		`SELECT scope, max(version) FROM schema_migrations GROUP BY scope`) {
+		if err != nil {
+			return nil, err
+		}
+		stored[scope] = version
+	}
+	return stored, nil
+}
+
+// behind returns the stored versions if any schema has a step to take, and otherwise nil.
+func (db *DB) behind(ctx context.Context, q Querier) (map[string]int, error) {
+	stored, err := db.versions(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	current := true
+	for _, schema := range db.schemas {
+		known, err := schema.stepCount()
+		if err != nil {
+			return nil, err
+		} else if stored[schema.Scope] > known {
+			return nil, fmt.Errorf("a newer Steward has written it (%s is at version %d, and this one knows %d); upgrade Steward",
+				schema.Scope, stored[schema.Scope], known)
+		}
+		current = current && stored[schema.Scope] == known
+	}
+	if current {
+		return nil, nil
+	}
+	return stored, nil
+}
+
+// migrate takes all steps in one transaction, so that a failure leaves the database to the older program.
+func (db *DB) migrate(ctx context.Context, snapshots string) error {
+	stored, err := db.behind(ctx, db.writer)
+	if stored == nil {
 		return err
 	}
-	// Check all before changing any, and spare the usual start the cost of goose.
-	var pending []Schema
-	for _, schema := range schemas {
-		files, err := fs.ReadDir(schema.Files, "migrations")
-		if err != nil {
-			return err
+	if len(stored) > 0 && snapshots != "" {
+		path := filepath.Join(snapshots, fmt.Sprintf("state-%s-%s.db", time.Now().Format("20060102-150405"), NewID()[:4]))
+		if err = os.MkdirAll(snapshots, 0o700); err == nil {
+			err = db.Snapshot(ctx, path)
 		}
-		stored, err := versions(schema.Scope).GetLatestVersion(ctx, db.writer)
-		switch known := int64(len(files)); {
-		case err != nil:
-			return err
-		case stored > known:
-			return fmt.Errorf("a newer Steward has written it (%s is at version %d, and this one knows %d); upgrade Steward",
-				schema.Scope, stored, known)
-		case stored < known:
-			pending = append(pending, schema)
+		if err != nil {
+			return fmt.Errorf("it was not upgraded, because no copy of it could be made first: %w", err)
 		}
 	}
-	for _, schema := range pending {
-		if err := db.apply(ctx, schema); err != nil {
-			return fmt.Errorf("migrating %s: %w", schema.Scope, err)
+	return db.WriteDurably(ctx, func(tx *sql.Tx) error {
+		stored, err := db.behind(ctx, tx) // another process may have been quicker
+		if stored == nil {
+			return err
+		}
+		if _, err := tx.ExecContext(ctx, `
+			CREATE TABLE IF NOT EXISTS schema_migrations (
+				scope      TEXT NOT NULL,
+				version    BIGINT NOT NULL,
+				applied_at TEXT NOT NULL,
+				PRIMARY KEY (scope, version)
+			)`); err != nil {
+			return err
+		}
+		for _, schema := range db.schemas {
+			if err := db.apply(ctx, tx, schema, stored[schema.Scope]); err != nil {
+				return fmt.Errorf("migrating %s: %w", schema.Scope, err)
+			}
+		}
+		return nil
+	})
+}
+
+func (db *DB) apply(ctx context.Context, tx *sql.Tx, schema Schema, taken int) error {
+	steps, err := schema.steps(db.engine)
+	if err != nil {
+		return err
+	}
+	for i := taken; i < cmp.Or(schema.upTo, len(steps)); i++ {
+		if _, err := tx.ExecContext(ctx, steps[i]); err != nil {
+			return err
+		}
+		if _, err := tx.ExecContext(ctx, `INSERT INTO schema_migrations (scope, version, applied_at) VALUES ($1, $2, $3)`, schema.Scope, i+1, Now()); err != nil {
+			return err
 		}
 	}
 	return nil
-}
-
-func (db *DB) apply(ctx context.Context, schema Schema) error {
-	files, err := fs.Sub(schema.Files, "migrations")
-	if err != nil {
-		return err
-	}
-	provider, err := goose.NewProvider(goose.DialectCustom, db.writer, files,
-		goose.WithStore(versions(schema.Scope)), goose.WithDisableGlobalRegistry(true))
-	if err != nil {
-		return err
-	}
-	_, err = provider.Up(ctx)
-	return err
-}
-
-// versions shows goose one scope of schema_migrations as if it were the whole
-// table. Goose expects a version 0, which is implied and not stored.
-type versions string
-
-func (versions) Tablename() string { return "schema_migrations" }
-
-func (versions) TableExists(context.Context, database.DBTxConn) (bool, error) { return true, nil }
-
-func (versions) CreateVersionTable(context.Context, database.DBTxConn) error { return nil }
-
-func (v versions) Insert(ctx context.Context, db database.DBTxConn, req database.InsertRequest) error {
-	_, err := db.ExecContext(ctx, `INSERT INTO schema_migrations (scope, version, applied_at) VALUES ($1, $2, $3)`,
-		string(v), req.Version, Now())
-	return err
-}
-
-func (versions) Delete(context.Context, database.DBTxConn, int64) error {
-	return errors.New("migrations only go forward")
-}
-
-func (v versions) GetLatestVersion(ctx context.Context, db database.DBTxConn) (int64, error) {
-	return First(ctx, db, Column[int64], `SELECT coalesce(max(version), 0) FROM schema_migrations WHERE scope = $1`, string(v))
-}
-
-func (v versions) GetMigration(ctx context.Context, db database.DBTxConn, version int64) (*database.GetMigrationResult, error) {
-	latest, err := v.GetLatestVersion(ctx, db)
-	if err == nil && version > latest {
-		err = database.ErrVersionNotFound
-	}
-	return &database.GetMigrationResult{IsApplied: err == nil}, err
-}
-
-func (v versions) ListMigrations(ctx context.Context, db database.DBTxConn) ([]*database.ListMigrationsResult, error) {
-	latest, err := v.GetLatestVersion(ctx, db)
-	var applied []*database.ListMigrationsResult
-	for version := latest; version >= 0; version-- {
-		applied = append(applied, &database.ListMigrationsResult{Version: version, IsApplied: true})
-	}
-	return applied, err
 }

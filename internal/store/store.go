@@ -1,92 +1,106 @@
-// Package store is the bot's database. Each subsystem owns its tables and
-// brings its own migrations, in SQL that SQLite and PostgreSQL both accept.
+// Package store is the bot's database, in SQLite or in PostgreSQL. Each
+// subsystem owns its tables and brings its own migrations, in SQL that both accept.
+//
+// On either, writing transactions take turns. So one may read, decide and
+// write, with no thought of what others do meanwhile.
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
 	"fmt"
-	"net/url"
-	"os"
-	"sync"
-	"syscall"
-	"time"
-
-	"github.com/gofrs/flock"
-	"modernc.org/sqlite"
-	sqlite3 "modernc.org/sqlite/lib"
+	"strings"
 )
 
 // A DB is an open database. Any number of processes may have it open at once.
 type DB struct {
-	path string
-	// SQLite takes one writer at a time. With one connection for them all,
-	// this process's writers queue in Go and not in SQLite's busy loop.
+	engine  engine
+	schemas []Schema
+	// With one connection for them all, this process's writers queue in Go and not in the database.
 	writer *sql.DB
 	reader *sql.DB
 }
+
+// An engine is all that differs between the databases.
+type engine interface {
+	// name identifies the database to a person, without a password.
+	name() string
+	// connect opens the pools. No other process migrates until done is called.
+	connect(ctx context.Context) (writer, reader *sql.DB, done func(), err error)
+	// write runs a transaction in its turn.
+	write(ctx context.Context, writer *sql.DB, durably bool, change func(*sql.Tx) error) error
+	query(ctx context.Context, reader *sql.DB, query string, args []any) (*sql.Rows, error)
+	// migration returns what to run for a file, or "" if that is for the other engine.
+	migration(file, text string) string
+
+	// tables lists them in the order in which they were made, so each follows those that it refers to.
+	tables(ctx context.Context, q Querier) ([]string, error)
+	columns(ctx context.Context, q Querier, table string) ([]column, error)
+	// newestFirst orders any table's rows, roughly.
+	newestFirst() string
+	check(ctx context.Context, db *DB) error
+	scrub(ctx context.Context, db *DB, tables []string) error
+	snapshot(ctx context.Context, db *DB, path string) error
+}
+
+type column struct{ name, kind string } // the kind is in lower case, such as "text"
+
+func (c *column) fields() []any { return []any{&c.name, &c.kind} }
 
 // A Querier is a [*DB] or a transaction.
 type Querier interface {
 	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
 }
 
-// With POSIX locks, closing any descriptor of the file would drop them all.
-var useOFDLocks = sync.OnceValue(func() error {
-	if _, err := sqlite.OFDLocking(true); !errors.Is(err, sqlite.ErrOFDLockingUnavailable) {
-		return err
-	}
-	return nil
-})
+// IsURL says whether a location is that of a PostgreSQL database, and not the path of a file.
+func IsURL(location string) bool {
+	return strings.HasPrefix(location, "postgres://") || strings.HasPrefix(location, "postgresql://")
+}
 
-// Open opens or creates the database at path, and brings the schemas up to date.
-func Open(ctx context.Context, path string, schemas ...Schema) (*DB, error) {
-	db := &DB{path: path}
-	if err := db.open(ctx, append([]Schema{ownSchema}, schemas...)); err != nil {
-		return nil, errors.Join(fmt.Errorf("opening %s: %w", path, Explain(err)), db.Close())
+// Options are for [Options.Open].
+type Options struct {
+	Schemas []Schema
+	// Snapshots is the folder that gets a copy of the database before it is upgraded; "" for no copy.
+	Snapshots string
+}
+
+// Open opens or creates the database at a path or a postgres:// URL, and brings the schemas up to date.
+func Open(ctx context.Context, location string, schemas ...Schema) (*DB, error) {
+	return Options{Schemas: schemas}.Open(ctx, location)
+}
+
+// Open is the package's [Open] with options.
+func (o Options) Open(ctx context.Context, location string) (_ *DB, err error) {
+	db := &DB{engine: sqliteFile(location), schemas: append([]Schema{ownSchema}, o.Schemas...)}
+	if IsURL(location) {
+		if db.engine, err = newPostgres(location); err != nil {
+			return nil, err
+		}
+	}
+	if err := db.open(ctx, o.Snapshots); err != nil {
+		return nil, errors.Join(fmt.Errorf("opening %s: %w", db.Name(), Explain(err)), db.Close())
 	}
 	return db, nil
 }
 
-func (db *DB) open(ctx context.Context, schemas []Schema) error {
-	if err := useOFDLocks(); err != nil {
+func (db *DB) open(ctx context.Context, snapshots string) (err error) {
+	var done func()
+	if db.writer, db.reader, done, err = db.engine.connect(ctx); err != nil {
 		return err
 	}
-	// SQLite's own locks cover neither the switch to WAL, which fails at once
-	// when it is contended, nor the gap between checking and migrating.
-	lock := flock.New(db.path + ".lock")
-	if _, err := lock.TryLockContext(ctx, 2*time.Millisecond); err != nil {
-		return err
-	}
-	defer lock.Close()
-	if err := createPrivate(db.path); err != nil {
-		return err
-	}
-
-	dsn := (&url.URL{Scheme: "file", Path: db.path}).String() + "?_pragma=busy_timeout(30000)"
-	var err error
-	db.writer, err = sql.Open("sqlite", dsn+"&_txlock=immediate&_pragma=journal_mode(wal)"+
-		"&_pragma=synchronous(normal)&_pragma=foreign_keys(on)&_pragma=secure_delete(on)")
-	if err != nil {
-		return err
-	}
-	db.writer.SetMaxOpenConns(1)
-	if db.reader, err = sql.Open("sqlite", dsn+"&_pragma=query_only(on)"); err != nil {
-		return err
-	}
-	return db.migrate(ctx, schemas)
+	defer done()
+	return db.migrate(ctx, snapshots)
 }
 
-// createPrivate chooses the mode of a new database, which its WAL files inherit.
-func createPrivate(path string) error {
-	f, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
-	if os.IsExist(err) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	return f.Close()
+// Name identifies the database to a person. It holds no password.
+func (db *DB) Name() string { return db.engine.name() }
+
+// Postgres says whether the database is PostgreSQL, which other machines may be using too.
+func (db *DB) Postgres() bool {
+	_, ok := db.engine.(*postgres)
+	return ok
 }
 
 // Close closes the database.
@@ -102,30 +116,20 @@ func (db *DB) Close() error {
 
 // QueryContext reads what has been committed. It never waits for a writer.
 func (db *DB) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
-	return db.reader.QueryContext(ctx, query, args...)
+	return db.engine.query(ctx, db.reader, query, args)
 }
 
 // Write runs change in a transaction, and commits unless it fails. What is
 // committed survives the death of the process, but a power cut may undo the
 // last transactions, each as a whole.
 func (db *DB) Write(ctx context.Context, change func(tx *sql.Tx) error) error {
-	return Explain(transact(ctx, db.writer, change))
+	return Explain(db.engine.write(ctx, db.writer, false, change))
 }
 
 // WriteDurably is [DB.Write], and returns only when this transaction and all
 // before it are on the disk. Use it before an effect that must not be repeated.
 func (db *DB) WriteDurably(ctx context.Context, change func(tx *sql.Tx) error) error {
-	conn, err := db.writer.Conn(ctx)
-	if err != nil {
-		return Explain(err)
-	}
-	defer conn.Close()
-	if _, err := conn.ExecContext(ctx, "PRAGMA synchronous = full"); err != nil {
-		return Explain(err)
-	}
-	err = transact(ctx, conn, change)
-	_, restoring := conn.ExecContext(context.WithoutCancel(ctx), "PRAGMA synchronous = normal")
-	return Explain(errors.Join(err, restoring))
+	return Explain(db.engine.write(ctx, db.writer, true, change))
 }
 
 // Exec is [DB.Write] for one statement. It returns the number of rows changed.
@@ -137,15 +141,19 @@ func (db *DB) Exec(ctx context.Context, statement string, args ...any) (changed 
 	return changed, err
 }
 
-type beginner interface {
-	BeginTx(ctx context.Context, options *sql.TxOptions) (*sql.Tx, error)
+// Check looks for damage in the whole database.
+func (db *DB) Check(ctx context.Context) error { return db.engine.check(ctx, db) }
+
+// ErrBusy says that [DB.Scrub] was held up by a reader.
+var ErrBusy = errors.New("another process is reading the database")
+
+// Scrub removes from the database's files what has been deleted from some tables.
+func (db *DB) Scrub(ctx context.Context, tables ...string) error {
+	return db.engine.scrub(ctx, db, tables)
 }
 
-func transact(ctx context.Context, on beginner, change func(tx *sql.Tx) error) error {
-	tx, err := on.BeginTx(ctx, nil)
-	if err != nil {
-		return err
-	}
+// finish runs change in a transaction that has begun.
+func finish(tx *sql.Tx, change func(tx *sql.Tx) error) error {
 	defer tx.Rollback() //nolint:errcheck // fails only if the transaction is already over
 	if err := change(tx); err != nil {
 		return err
@@ -158,19 +166,8 @@ func Explain(err error) error {
 	if err == nil {
 		return nil
 	}
-	code := 0
-	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
-		code = failure.Code() & 0xff
-	}
-	switch {
-	case code == sqlite3.SQLITE_FULL, errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
-		return fmt.Errorf("%w; the disk is full, so free some space", err)
-	case code == sqlite3.SQLITE_IOERR:
-		return fmt.Errorf("%w; the disk may be full or failing", err)
-	case code == sqlite3.SQLITE_READONLY, code == sqlite3.SQLITE_CANTOPEN, errors.Is(err, os.ErrPermission), errors.Is(err, syscall.EROFS):
-		return fmt.Errorf("%w; the bot's home is read-only, so make it writable or set STEWARD_HOME", err)
-	case code == sqlite3.SQLITE_NOTADB, code == sqlite3.SQLITE_CORRUPT:
-		return fmt.Errorf("%w; restore it from a backup, or move it away to start afresh", err)
+	if remedy := cmp.Or(postgresRemedy(err), fileRemedy(err)); remedy != "" && !strings.HasSuffix(err.Error(), remedy) {
+		return fmt.Errorf("%w; %s", err, remedy)
 	}
 	return err
 }

@@ -17,7 +17,7 @@ import (
 func schema(scope string, statements ...string) store.Schema {
 	files := fstest.MapFS{}
 	for i, statement := range statements {
-		files[fmt.Sprintf("migrations/%03d_step.sql", i+1)] = &fstest.MapFile{Data: []byte("-- +goose Up\n" + statement + ";\n")}
+		files[fmt.Sprintf("migrations/%03d_step.sql", i+1)] = &fstest.MapFile{Data: []byte(statement + ";\n")}
 	}
 	return store.Schema{Scope: scope, Files: files}
 }
@@ -107,4 +107,23 @@ func TestMetadata(t *testing.T) {
 		}
 		testkit.Equal(t, testkit.Must(db.Metadata(t.Context(), "k")), value)
 	}
+}
+
+func TestAnUpgradeTakesASnapshotFirst(t *testing.T) {
+	checkSnapshot(t, filepath.Join(t.TempDir(), "state.db"))
+}
+
+func checkSnapshot(t *testing.T, location string) {
+	t.Helper()
+	dir := filepath.Join(t.TempDir(), "snapshots")
+	older, newer := schema("a", notes), schema("a", notes, `DELETE FROM notes`)
+	for _, s := range []store.Schema{older, older, newer} {
+		db := testkit.Must(store.Options{Schemas: []store.Schema{s}, Snapshots: dir}.Open(t.Context(), location))
+		testkit.Must(db.Exec(t.Context(), `INSERT INTO notes VALUES ('x')`))
+		testkit.Check(t, db.Close())
+	}
+	copies := testkit.Must(filepath.Glob(dir + "/*"))
+	testkit.Equal(t, len(copies), 1)
+	testkit.Equal(t, texts(t, open(t, copies[0], older), `SELECT text FROM notes`), []string{"x", "x"})
+	testkit.Equal(t, texts(t, open(t, location, newer), `SELECT text FROM notes`), []string{"x"})
 }

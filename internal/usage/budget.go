@@ -47,6 +47,14 @@ func Midnight(t time.Time) time.Time {
 	return time.Date(year, month, day, 0, 0, 0, 0, time.Local)
 }
 
+// Charged returns how much of a budget t takes, in dollars. That is more than
+// its known cost if a model has no price.
+func (t Total) Charged() float64 { return t.known + float64(t.unpricedTokens())/tokensPerDollar }
+
+func (t Total) unpricedTokens() int {
+	return t.unpriced.Input + t.unpriced.Output + t.unpriced.CacheWrite + t.unpriced.CacheRead/10
+}
+
 // check reads the running totals afresh, so that it sees other processes and earlier attempts.
 func (l *Ledger) check(ctx context.Context, account Account, budget Budget) error {
 	if account.Root != "" {
@@ -67,9 +75,9 @@ func (l *Ledger) within(ctx context.Context, limit float64, variable, scope, que
 		return fmt.Errorf("checking the budget: %w", err)
 	}
 	t := l.total(lines)
-	unpriced := t.unpriced.Input + t.unpriced.Output + t.unpriced.CacheWrite + t.unpriced.CacheRead/10
+	unpriced := t.unpricedTokens()
 	switch {
-	case t.known+float64(unpriced)/tokensPerDollar < limit:
+	case t.Charged() < limit:
 		return nil
 	case unpriced == 0:
 		return fmt.Errorf("%w: %s has cost $%.2f, and %s is %g; raise it to go on", ErrBudget, scope, t.known, variable, limit)

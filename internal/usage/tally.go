@@ -11,11 +11,12 @@ import (
 )
 
 // A tally is a table of running totals, with one row for each key and model.
-type tally struct{ table, key string }
+type tally struct{ table, key, marks string }
 
 var (
-	byRoot    = tally{"usage_by_root", "root_id"}
-	byQuarter = tally{"usage_by_quarter", "starts_at"}
+	byRoot    = tally{"usage_by_root", "root_id", "$6"}
+	byQuarter = tally{"usage_by_quarter", "starts_at", "$6"}
+	byDay     = tally{"usage_by_day", "starts_at, action", "$6, $7"}
 )
 
 // These return lines. The second reads at most 100 rows a model for one day.
@@ -28,12 +29,12 @@ const (
 func quarterOf(t time.Time) store.Time { return store.Time{Time: t.Truncate(15 * time.Minute)} }
 
 // add counts one request.
-func (t tally) add(ctx context.Context, tx *sql.Tx, key any, model string, u steward.Usage) error {
+func (t tally) add(ctx context.Context, tx *sql.Tx, model string, u steward.Usage, key ...any) error {
 	_, err := tx.ExecContext(ctx, fmt.Sprintf(`
-		INSERT INTO %s AS t (%s, model, requests, input, output, cache_read, cache_write) VALUES ($1, $2, 1, $3, $4, $5, $6)
+		INSERT INTO %s AS t (%s, model, requests, input, output, cache_read, cache_write) VALUES (%s, $1, 1, $2, $3, $4, $5)
 		ON CONFLICT (%[2]s, model) DO UPDATE SET requests = t.requests + 1,
 			input = t.input + excluded.input, output = t.output + excluded.output,
-			cache_read = t.cache_read + excluded.cache_read, cache_write = t.cache_write + excluded.cache_write`, t.table, t.key),
-		key, model, u.Input, u.Output, u.CacheRead, u.CacheWrite)
+			cache_read = t.cache_read + excluded.cache_read, cache_write = t.cache_write + excluded.cache_write`, t.table, t.key, t.marks),
+		append([]any{model, u.Input, u.Output, u.CacheRead, u.CacheWrite}, key...)...)
 	return err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"path/filepath"
 	"testing"
 	"testing/synctest"
@@ -18,7 +19,7 @@ import (
 
 func ledgerIn(t testing.TB, dir string, p usage.Pricer) *usage.Ledger {
 	t.Helper()
-	db := testkit.Must(store.Open(t.Context(), filepath.Join(dir, "state.db"), usage.Schema))
+	db := testkit.Must(store.Open(t.Context(), testkit.Database(filepath.Join(dir, "state.db")), usage.Schema))
 	t.Cleanup(func() { db.Close() })
 	return &usage.Ledger{DB: db, Prices: p}
 }
@@ -106,4 +107,34 @@ func BenchmarkMeter(b *testing.B) {
 			}
 		})
 	}
+}
+
+// The daily totals must give what the requests themselves do, whichever zones wrote and read them.
+func TestASummaryAgreesWithItsRequestsInEveryZone(t *testing.T) {
+	defer func(zone *time.Location) { time.Local = zone }(time.Local)
+	zones := []*time.Location{time.UTC, time.FixedZone("Kathmandu", (5*60+45)*60), time.FixedZone("Honolulu", -10*60*60), time.FixedZone("Kiritimati", 14*60*60)}
+	synctest.Test(t, func(t *testing.T) {
+		l, random := newLedger(t, prices{"m": 1}), rand.New(rand.NewPCG(1, 2))
+		var times []time.Time
+		for i := range 120 {
+			if i%20 == 0 {
+				time.Local = zones[random.IntN(len(zones))]
+			}
+			time.Sleep(time.Duration(random.Int64N(int64(12 * time.Hour))))
+			testkit.Check(t, spend(t, l, usage.Account{}, usage.Budget{}, reply("m", steward.Usage{Output: 1})))
+			times = append(times, time.Now())
+		}
+		for _, time.Local = range zones {
+			for i := range times {
+				from, want, got := times[i].Truncate(time.Microsecond), map[string]int{}, map[string]int{}
+				for _, at := range times[i:] {
+					want[at.Local().Format(time.DateOnly)]++
+				}
+				for _, day := range testkit.Must(l.Since(t.Context(), from)).Days {
+					got[day.Name] = day.Requests
+				}
+				testkit.Equal(t, got, want)
+			}
+		}
+	})
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/steward/steward"
 	"github.com/steward/steward/internal/store"
@@ -82,61 +81,4 @@ func (l *Ledger) OfRuns(ctx context.Context, runs []string) (Total, error) {
 		all = append(all, lines...)
 	}
 	return l.total(all), nil
-}
-
-// A Share is the total of one day, model or action, or of them all.
-type Share struct {
-	Name string `json:"name,omitempty"`
-	Total
-	KnownCost    float64 `json:"known_cost_usd"` // without the models that have no price
-	CacheHitRate float64 `json:"cache_hit_rate"` // of the prompts' tokens, from 0 to 1
-}
-
-// A Summary is the spending of a period.
-type Summary struct {
-	Share
-	Days    []Share `json:"by_day"`
-	Models  []Share `json:"by_model"`
-	Actions []Share `json:"by_action"` // or by purpose, where no action was behind a request
-}
-
-// Since sums up the requests from a time on. Days are those of the local time zone.
-func (l *Ledger) Since(ctx context.Context, from time.Time) (Summary, error) {
-	type minute struct {
-		line
-		at, purpose, action string
-	}
-	// SQL knows no time zones, and every zone's days start on a whole minute.
-	minutes, err := store.All(ctx, l.DB, func(m *minute) []any { return append(m.fields(), &m.at, &m.purpose, &m.action) },
-		`SELECT `+lineColumns+`, substr(created_at, 1, 16) AS at, purpose, action FROM usage_requests
-		WHERE created_at >= $1 GROUP BY model, at, purpose, action`, store.Time{Time: from})
-	if err != nil {
-		return Summary{}, err
-	}
-	var all []line
-	days, models, actions := map[string][]line{}, map[string][]line{}, map[string][]line{}
-	for _, m := range minutes {
-		at, err := time.Parse("2006-01-02T15:04", m.at)
-		if err != nil {
-			return Summary{}, err
-		}
-		day, action := at.Local().Format(time.DateOnly), cmp.Or(m.action, "("+m.purpose+")")
-		all, days[day] = append(all, m.line), append(days[day], m.line)
-		models[m.model], actions[action] = append(models[m.model], m.line), append(actions[action], m.line)
-	}
-	return Summary{l.share("", all), l.shares(days), l.shares(models), l.shares(actions)}, nil
-}
-
-func (l *Ledger) shares(groups map[string][]line) []Share {
-	shares := []Share{}
-	for _, name := range slices.Sorted(maps.Keys(groups)) {
-		shares = append(shares, l.share(name, groups[name]))
-	}
-	return shares
-}
-
-func (l *Ledger) share(name string, lines []line) Share {
-	t := l.total(lines)
-	prompts := t.Usage.Input + t.Usage.CacheRead + t.Usage.CacheWrite
-	return Share{Name: name, Total: t, KnownCost: t.known, CacheHitRate: float64(t.Usage.CacheRead) / float64(max(1, prompts))}
 }

@@ -40,6 +40,9 @@ type Account struct {
 	Purpose, Action string
 }
 
+// label is the account's name in a [Summary].
+func (a Account) label() string { return cmp.Or(a.Action, "("+a.Purpose+")") }
+
 // Meter wraps a model so that each request is first checked against the budget,
 // and afterwards recorded. It belongs inside any retrying, since a stream that
 // broke off is billed too.
@@ -87,10 +90,13 @@ func (l *Ledger) record(ctx context.Context, a Account, model string, u steward.
 			a.Run, a.Root, now, a.Purpose, a.Action, model, u.Input, u.Output, u.CacheRead, u.CacheWrite); err != nil {
 			return err
 		}
-		if err := byRoot.add(ctx, tx, a.Root, model, u); err != nil {
+		if err := byRoot.add(ctx, tx, model, u, a.Root); err != nil {
 			return err
 		}
-		return byQuarter.add(ctx, tx, quarterOf(now.Time), model, u)
+		if err := byQuarter.add(ctx, tx, model, u, quarterOf(now.Time)); err != nil {
+			return err
+		}
+		return byDay.add(ctx, tx, model, u, store.Time{Time: Midnight(now.Time)}, a.label())
 	})
 	if err != nil {
 		return fmt.Errorf("recording usage: %w", err)

@@ -1,4 +1,3 @@
--- +goose Up
 -- A time that is not set is stored as the year 1.
 CREATE TABLE action_state (
     action     TEXT PRIMARY KEY, -- its key

@@ -137,6 +137,7 @@ func Isolate(t *testing.T, env map[string]string) {
 	}
 	t.Setenv("HOME", t.TempDir())
 	t.Setenv("STEWARD_HOME", t.TempDir())
+	t.Setenv(DatabaseOf(os.Getenv("STEWARD_HOME")))
 	t.Setenv("STEWARD_EMBEDDING_MODEL", "none")
 	t.Setenv(NoDesktop(os.Getenv("HOME")))
 	for name, value := range env {

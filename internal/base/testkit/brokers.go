@@ -76,6 +76,7 @@ type Daemon struct {
 	t       testing.TB
 	address net.Addr
 	command []string
+	signal  syscall.Signal // that stops it
 
 	process *os.Process
 	exited  chan struct{}
@@ -83,7 +84,7 @@ type Daemon struct {
 
 func startDaemon(t testing.TB, address net.Addr, command ...string) *Daemon {
 	t.Helper()
-	d := &Daemon{t: t, address: address, command: command}
+	d := &Daemon{t: t, address: address, command: command, signal: syscall.SIGTERM}
 	t.Cleanup(d.Stop)
 	d.Start()
 	return d
@@ -131,7 +132,7 @@ func (d *Daemon) Stop() {
 	if d.process == nil {
 		return
 	}
-	_ = d.process.Signal(syscall.SIGTERM) // fails only if it has ended already
+	_ = d.process.Signal(d.signal) // fails only if it has ended already
 	select {
 	case <-d.exited:
 	case <-time.After(5 * time.Second):

@@ -1,4 +1,3 @@
--- +goose Up
 CREATE TABLE goal_states (
     id         TEXT PRIMARY KEY,  -- the name after @goal
     script     TEXT NOT NULL,     -- the path from which it last ran

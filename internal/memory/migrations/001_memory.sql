@@ -1,4 +1,3 @@
--- +goose Up
 
 -- One belief about a fact or a link. The only update a row ever gets is its tx_to.
 CREATE TABLE memory_versions (
@@ -24,8 +23,8 @@ CREATE TABLE memory_versions (
 CREATE INDEX memory_versions_subject ON memory_versions (subject, tx_to);
 CREATE INDEX memory_versions_key ON memory_versions (key);
 CREATE INDEX memory_versions_type ON memory_versions (type, learnt_at);
-CREATE INDEX memory_versions_from ON memory_versions (link_from) WHERE kind = 'link';
-CREATE INDEX memory_versions_to ON memory_versions (link_to) WHERE kind = 'link';
+CREATE INDEX memory_versions_from ON memory_versions (link_from, learnt_at) WHERE kind = 'link';
+CREATE INDEX memory_versions_to ON memory_versions (link_to, learnt_at) WHERE kind = 'link';
 
 CREATE TABLE memory_turns (
     ref          TEXT PRIMARY KEY,    -- the index's name for it

@@ -1,4 +1,3 @@
--- +goose Up
 -- One row. Readers keep a seq as their place, so pruning must not free one for reuse.
 CREATE TABLE notification_counter (latest BIGINT NOT NULL);
 INSERT INTO notification_counter VALUES (0);

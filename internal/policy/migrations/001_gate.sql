@@ -1,4 +1,3 @@
--- +goose Up
 CREATE TABLE policy_grants (
     id         TEXT PRIMARY KEY, -- a hash of the next four
     kind       TEXT NOT NULL,

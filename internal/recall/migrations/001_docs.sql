@@ -1,4 +1,3 @@
--- +goose Up
 CREATE TABLE recall_docs (
     id   INTEGER PRIMARY KEY,  -- counts from 0, since it is also a place on the shelves
     ref  TEXT NOT NULL UNIQUE,

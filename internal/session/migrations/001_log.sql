@@ -1,4 +1,3 @@
--- +goose Up
 CREATE TABLE sessions (
     id         TEXT PRIMARY KEY, -- any name
     title      TEXT NOT NULL,

@@ -1,4 +1,3 @@
--- +goose Up
 -- Rows outlive their skills, so that reinstalling one keeps its count.
 CREATE TABLE skill_uses (
     name      TEXT PRIMARY KEY,

@@ -1,4 +1,3 @@
--- +goose Up
 CREATE TABLE metadata (
     key        TEXT PRIMARY KEY,
     value      TEXT NOT NULL,

@@ -1,4 +1,3 @@
--- +goose Up
 CREATE TABLE undo_files (
     run_id     TEXT NOT NULL,   -- the root of its family, so that children's changes are undone with it
     seq        BIGINT NOT NULL,

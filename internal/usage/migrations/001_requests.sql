@@ -1,4 +1,3 @@
--- +goose Up
 -- Tokens are stored and prices are not, so that a corrected price corrects the past.
 -- Rows outlive their runs: deleting a session does not refund it.
 CREATE TABLE usage_requests (
@@ -38,4 +37,17 @@ CREATE TABLE usage_by_quarter (
     cache_read  BIGINT NOT NULL,
     cache_write BIGINT NOT NULL,
     PRIMARY KEY (starts_at, model)
+);
+
+-- For summaries. A day is that of the writer's time zone.
+CREATE TABLE usage_by_day (
+    starts_at   TEXT NOT NULL,
+    action      TEXT NOT NULL,   -- or else the purpose, in brackets
+    model       TEXT NOT NULL,
+    requests    BIGINT NOT NULL,
+    input       BIGINT NOT NULL,
+    output      BIGINT NOT NULL,
+    cache_read  BIGINT NOT NULL,
+    cache_write BIGINT NOT NULL,
+    PRIMARY KEY (starts_at, action, model)
 );

@@ -1,4 +1,3 @@
--- +goose Up
 -- The terms arrive folded, stemmed and separated by spaces.
 CREATE VIRTUAL TABLE recall_words USING fts5 (
     terms, content = '', contentless_delete = 1, tokenize = "ascii tokenchars '_#'"
