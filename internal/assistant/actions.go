@@ -180,7 +180,7 @@ func (a *Assistant) RunAction(ctx context.Context, name string, face Face) Outco
 		return Outcome{Err: a.Outbox.Flush(ctx, "")}
 	}
 	outcome := a.Resume(ctx, firing.ID, face)
-	if ctx.Err() != nil { // or else the daemon would go on with what the user has stopped
+	if ctx.Err() != nil && !errors.Is(context.Cause(ctx), ErrSuspend) { // or else the daemon would go on with what the user has stopped
 		ctx := context.WithoutCancel(ctx)
 		if run, err := a.Sessions.Run(ctx, firing.ID); err == nil && !run.Status.Ended() {
 			outcome.Err = errors.Join(outcome.Err, a.Cancel(ctx, firing.ID), a.settle(ctx, firing.ID))

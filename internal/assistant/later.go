@@ -1,11 +1,74 @@
 package assistant
 
 import (
+	"cmp"
 	"context"
+	"crypto/sha256"
+	"database/sql"
+	"errors"
+	"fmt"
 
 	"github.com/steward/steward/internal/base/access"
 	"github.com/steward/steward/internal/session"
+	"github.com/steward/steward/internal/store"
 )
+
+// ErrSuspend, as the cause with which a context ends, says that the process is
+// stopping and not the user. A run is then left interrupted, and not cancelled.
+var ErrSuspend = errors.New("the daemon is stopping")
+
+// ErrKeyUsed refuses a message whose key is that of a different one.
+var ErrKeyUsed = errors.New("that key has been used for another message")
+
+// AskLater is [Assistant.Ask] for a face that drives no run. It returns once the
+// run is stored for the daemon. A message that is sent again with the same key,
+// unless that is "", only gets the same run.
+func (a *Assistant) AskLater(ctx context.Context, m Message, key string) (run string, err error) {
+	id := store.NewID()
+	if key != "" {
+		id = fmt.Sprintf("%.8x", sha256.Sum256([]byte("message/"+key)))
+		if run, err := a.sentBefore(ctx, m, id); run != "" || err != nil {
+			return run, err
+		}
+	}
+	if question, err := a.questionIn(ctx, m); err != nil {
+		return "", err
+	} else if question != "" {
+		run, err := a.AnswerLater(ctx, question, access.KindQuestion, access.Answer{Text: userMessage(m.parts()...).Text()})
+		if err == nil && key != "" {
+			err = a.DB.SetMetadata(ctx, answerKey+id, run)
+		}
+		return run, err
+	}
+
+	draft, _, err := a.draftMessage(ctx, m, logFace{a.Log})
+	if err != nil {
+		return "", err
+	}
+	draft.Run.ID = id
+	if err := a.DB.WriteDurably(ctx, func(tx *sql.Tx) error { return session.Enqueue(ctx, tx, draft) }); err != nil {
+		if run, lookup := a.sentBefore(ctx, m, id); run != "" || errors.Is(lookup, ErrKeyUsed) {
+			return run, lookup // its twin has overtaken it
+		}
+		return "", fmt.Errorf("storing the message: %w", err)
+	}
+	a.Schedule.Nudge()
+	return id, nil
+}
+
+// answerKey notes which run a message has answered, since it has none of its own to be found by.
+const answerKey = "answer "
+
+func (a *Assistant) sentBefore(ctx context.Context, m Message, id string) (string, error) {
+	run, err := a.Sessions.Run(ctx, id)
+	if errors.Is(err, session.ErrNotFound) {
+		return a.DB.Metadata(ctx, answerKey+id)
+	}
+	if m.takeDirectives(); err != nil || run.Prompt != m.Text || run.Session != cmp.Or(m.Session, run.Session) {
+		return "", cmp.Or(err, ErrKeyUsed)
+	}
+	return id, nil
+}
 
 // AnswerLater is [Assistant.Answer] for a face that drives no run. It returns
 // the run that was waiting, which is the daemon's from then on.

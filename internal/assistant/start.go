@@ -35,37 +35,48 @@ func (a *Assistant) Ask(ctx context.Context, m Message, face Face) Outcome {
 	} else if question != "" {
 		return a.Answer(ctx, question, access.KindQuestion, access.Answer{Text: steward.Message{Parts: m.parts()}.Text()}, face)
 	}
-	m.takeDirectives()
-	if strings.TrimSpace(m.Text) == "" && len(m.Attachments) == 0 {
-		return Outcome{Err: errors.New("the message is empty")}
-	}
-	if err := a.takeSettings(ctx, &m); err != nil {
-		return Outcome{Err: err}
-	}
-	if err := a.address(&m); err != nil {
-		return Outcome{Err: err}
-	}
-	plan, err := a.plan(ctx, m.Options)
-	typed := m.Text
-	if err = cmp.Or(err, plan.noModel); err == nil {
-		err = a.expand(ctx, &m, plan, face)
-	}
+	draft, plan, err := a.draftMessage(ctx, m, face)
 	if err != nil {
 		return Outcome{Err: err}
 	}
-	m.Autonomy = plan.autonomy // so that approving from another shell does not change it
-	m.Context = plan.context
-	recalled := a.recall(ctx, &m, typed)
-	if m.Planning {
-		recalled = planningBrief + recalled
-	}
-	lease, err := a.Sessions.Submit(ctx,
-		session.Run{Session: m.Session, Kind: KindAsk, Prompt: typed, Options: m.Options},
-		userMessage(slices.Insert(m.parts(), 0, a.contextPart(m.Workspace, recalled))...), m.notes...)
+	lease, err := a.Sessions.Submit(ctx, draft.Run, draft.Message, draft.Notes...)
 	if err != nil {
 		return Outcome{Err: fmt.Errorf("storing the message: %w", err)}
 	}
 	return a.drive(ctx, lease, plan, face)
+}
+
+// draftMessage prepares the run of a message, and stores nothing.
+func (a *Assistant) draftMessage(ctx context.Context, m Message, face Face) (_ session.Draft, p plan, err error) {
+	m.takeDirectives()
+	if strings.TrimSpace(m.Text) == "" && len(m.Attachments) == 0 {
+		return session.Draft{}, p, errors.New("the message is empty")
+	}
+	if err := a.takeSettings(ctx, &m); err != nil {
+		return session.Draft{}, p, err
+	}
+	if err := a.address(&m); err != nil {
+		return session.Draft{}, p, err
+	}
+	p, err = a.plan(ctx, m.Options)
+	typed := m.Text
+	if err = cmp.Or(err, p.noModel); err == nil {
+		err = a.expand(ctx, &m, p, face)
+	}
+	if err != nil {
+		return session.Draft{}, p, err
+	}
+	m.Autonomy = p.autonomy // so that approving from another shell does not change it
+	m.Context = p.context
+	recalled := a.recall(ctx, &m, typed)
+	if m.Planning {
+		recalled = planningBrief + recalled
+	}
+	return session.Draft{
+		Run:     session.Run{Session: m.Session, Kind: KindAsk, Prompt: typed, Options: m.Options},
+		Message: userMessage(slices.Insert(m.parts(), 0, a.contextPart(m.Workspace, recalled))...),
+		Notes:   m.notes,
+	}, p, nil
 }
 
 const planningBrief = `This turn is for planning. Explore with read-only tools; any other call is refused. Then reply with the whole plan: its steps,

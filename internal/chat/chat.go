@@ -130,7 +130,8 @@ type Input struct {
 }
 
 // Send takes a message or a slash command as far as it goes. If ctx ends, a
-// turn is cancelled. A turn that is left waiting in the inbox is no error.
+// turn is cancelled, unless the cause is [assistant.ErrSuspend]. A turn that is
+// left waiting in the inbox is no error.
 func (c *Chat) Send(ctx context.Context, in Input, face Face) error {
 	if text := strings.TrimSpace(in.Text); c.isCommand(text) {
 		in.Text = text
@@ -159,10 +160,13 @@ func (c *Chat) turn(ctx context.Context, in Input, command bool, face Face) (don
 	}
 	m.Attachments = slices.Concat(in.Attachments, mentioned)
 	switch outcome := c.assistant.Ask(ctx, m, face); {
-	case outcome.Err == nil:
-		return true, nil
+	case outcome.Err == nil: // though an answer may only have given its run back to the daemon
+		run, err := c.assistant.Sessions.Run(context.WithoutCancel(ctx), outcome.Run)
+		return run.Status == session.Done, err
 	case outcome.Run == "":
 		return false, outcome.Err
+	case errors.Is(context.Cause(ctx), assistant.ErrSuspend):
+		return false, nil
 	case ctx.Err() != nil:
 		return false, c.abandon(context.WithoutCancel(ctx), outcome.Run, face)
 	case errors.Is(outcome.Err, session.ErrWaiting):

@@ -57,21 +57,6 @@ func (c *cli) migrateActions(cmd *cobra.Command, _ []string) error {
 	return err
 }
 
-// An actionRow is an action with what the scheduler knows of it, or else why it is not valid.
-type actionRow struct {
-	Name string      `json:"name"`
-	Key  string      `json:"key,omitempty"`
-	Kind action.Kind `json:"kind,omitempty"`
-	When string      `json:"when,omitempty"`
-	*action.Action
-	*action.Status
-	*action.Problem
-}
-
-func actionRowOf(act action.Action, status *action.Status) actionRow {
-	return actionRow{Name: act.Name, Key: act.Key(), Kind: act.Kind(), When: act.Trigger.String(), Action: new(act.Redacted()), Status: status}
-}
-
 func (c *cli) listActions(ctx context.Context, a *assistant.Assistant, _ []string) error {
 	file, err := a.Actions.Load()
 	if err != nil {
@@ -81,7 +66,7 @@ func (c *cli) listActions(ctx context.Context, a *assistant.Assistant, _ []strin
 	if err != nil {
 		return err
 	}
-	var rows []actionRow
+	var rows []action.Row
 	table := [][]string{{"ACTION", "WHEN", "NEXT", "LAST RUN", "30 DAYS", "RESULT"}}
 	for i, act := range file.Actions {
 		s := statuses[i]
@@ -90,11 +75,11 @@ func (c *cli) listActions(ctx context.Context, a *assistant.Assistant, _ []strin
 			last = minute(s.Last.Time) + " " + s.Last.Status
 			result = cmp.Or(s.Note, s.Last.Result)
 		}
-		rows = append(rows, actionRowOf(act, &s))
+		rows = append(rows, act.Row(&s))
 		table = append(table, []string{act.Name, terminal.Line(act.Trigger.String(), 50), nextOf(act, s), last, dollars(&s.CostUSD), terminal.Line(result, 60)})
 	}
 	for _, p := range file.Problems {
-		rows = append(rows, actionRow{Name: p.Name, Problem: &p})
+		rows = append(rows, action.Row{Name: p.Name, Problem: &p})
 	}
 	return c.print(rows, func(w io.Writer) {
 		writeTable(w, table)
@@ -149,7 +134,7 @@ func (c *cli) showActionCommand() *cobra.Command {
 		} else if description = act.Describe(vetting); len(vetting.Commands) > 0 && vetting.ScriptHash != approved {
 			c.note("warning: this version of the workflow is not approved, so its commands are not granted; see steward actions approve")
 		}
-		return c.print(actionRowOf(act, &status), func(w io.Writer) {
+		return c.print(act.Row(&status), func(w io.Writer) {
 			fmt.Fprintf(w, "%s\n%s", act.Key(), description)
 			writeActionStatus(w, act, status)
 		})
@@ -270,9 +255,9 @@ func (c *cli) approveActionCommand() *cobra.Command {
 			return err
 		}
 		return c.printLine(struct {
-			actionRow
+			action.Row
 			Commands []string `json:"commands"`
-		}{actionRowOf(act, nil), append([]string{}, vetting.Commands...)}, "Approved %s. Its commands are granted until the script changes.", act.Key())
+		}{act.Row(nil), append([]string{}, vetting.Commands...)}, "Approved %s. Its commands are granted until the script changes.", act.Key())
 	})
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask on a terminal")
 	return cmd
@@ -285,10 +270,10 @@ func (c *cli) enableAction(enabled bool) body {
 			return err
 		}
 		if !enabled {
-			return c.printLine(actionRowOf(act, nil), "Disabled %s.", act.Key())
+			return c.printLine(act.Row(nil), "Disabled %s.", act.Key())
 		}
 		c.warnIfNoDaemon(a)
-		return c.printLine(actionRowOf(act, nil), "Enabled %s.", act.Key())
+		return c.printLine(act.Row(nil), "Enabled %s.", act.Key())
 	}
 }
 

@@ -213,9 +213,9 @@ func (c *cli) addAction(ctx context.Context, a *assistant.Assistant, act action.
 	}
 	c.warnIfNoDaemon(a)
 	return c.print(struct {
-		actionRow
+		action.Row
 		Added bool `json:"added"`
-	}{actionRowOf(saved, nil), added}, func(w io.Writer) {
+	}{saved.Row(nil), added}, func(w io.Writer) {
 		switch {
 		case added:
 			fmt.Fprintf(w, "Added %s\n%s", saved.Key(), saved.Describe(vetting))

@@ -17,37 +17,15 @@ import (
 	"github.com/steward/steward/internal/usage"
 )
 
-const periods = "all (the default), today, week, month, a length such as 12h, 7d or 4w, or a first day such as 2027-01-31"
-
-// periodStart returns when a period began.
-func periodStart(period string, now time.Time) (time.Time, error) {
-	period = strings.ToLower(cmp.Or(period, "all"))
-	period = cmp.Or(map[string]string{"day": "1d", "week": "7d", "month": "30d"}[period], period)
-	unit := map[byte]time.Duration{'h': time.Hour, 'd': 24 * time.Hour, 'w': 7 * 24 * time.Hour}[period[len(period)-1]]
-	switch n, err := strconv.ParseUint(period[:len(period)-1], 10, 13); {
-	case period == "all":
-		return time.Time{}, nil
-	case period == "today":
-		return usage.Midnight(now), nil
-	case err == nil && unit != 0:
-		return now.Add(-time.Duration(n) * unit), nil
-	}
-	day, err := time.ParseInLocation(time.DateOnly, period, time.Local)
-	if err != nil {
-		return day, usagef("the period %q must be %s", period, periods)
-	}
-	return day, nil
-}
-
 func (c *cli) periodCommand(use, short string, do func(ctx context.Context, a *assistant.Assistant, from time.Time) error) *cobra.Command {
 	cmd := c.command(use+" [PERIOD]", short, func(ctx context.Context, a *assistant.Assistant, args []string) error {
-		from, err := periodStart(optional(args, 0), time.Now())
+		from, err := usage.PeriodStart(optional(args, 0), time.Now())
 		if err != nil {
-			return err
+			return usageError{err}
 		}
 		return do(ctx, a, from)
 	})
-	cmd.Long = short + ".\n\nPERIOD is " + periods + "."
+	cmd.Long = short + ".\n\nPERIOD is " + usage.Periods + "."
 	return cmd
 }
 

@@ -21,10 +21,7 @@ type busyStep struct {
 // Step implements [assistant.Face]. A finished step gets a line, and those under
 // way share one that is redrawn.
 func (v *view) Step(p assistant.Progress) {
-	v.emit(struct {
-		Type string `json:"type"`
-		assistant.Progress
-	}{"step", p})
+	v.emit(assistant.StepEvent{Type: "step", Progress: p})
 	watched := terminal.Is(v.Err) && !v.events
 	if watched && terminal.Styled(v.Err) {
 		v.track(p)

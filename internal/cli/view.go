@@ -73,18 +73,6 @@ func (c *cli) newView(events bool) *view {
 	return v
 }
 
-// An eventLine is one line of --events.
-type eventLine struct {
-	Type    string          `json:"type"`
-	Run     string          `json:"run"`
-	Session string          `json:"session,omitempty"`
-	Text    string          `json:"text,omitempty"`
-	Model   string          `json:"model,omitempty"`
-	Usage   *steward.Usage  `json:"usage,omitempty"`
-	Call    *steward.Call   `json:"call,omitempty"`
-	Result  *steward.Result `json:"result,omitempty"`
-}
-
 func (v *view) emit(line any) {
 	if v.events {
 		v.screen.Lock()
@@ -95,7 +83,7 @@ func (v *view) emit(line any) {
 
 func (v *view) Begin(run session.Run) {
 	v.run = run.ID
-	v.emit(eventLine{Type: "start", Run: run.ID, Session: run.Session})
+	v.emit(assistant.RunEvent{Type: "start", Run: run.ID, Session: run.Session})
 }
 
 func (v *view) Note(text string) {
@@ -103,7 +91,7 @@ func (v *view) Note(text string) {
 }
 
 func (v *view) Show(event steward.Event) {
-	line := eventLine{Type: string(event.Kind), Run: v.run, Text: event.Text, Call: event.Call, Result: event.Result}
+	line := assistant.RunEvent{Type: string(event.Kind), Run: v.run, Text: event.Text, Call: event.Call, Result: event.Result}
 	switch event.Kind {
 	case steward.EventDone:
 		return // finish prints it, with the whole run
@@ -222,8 +210,5 @@ func (v *view) printReport(get func() (assistant.Report, error)) error {
 	if !v.events {
 		return v.printJSON(report, "  ")
 	}
-	return v.printJSON(struct {
-		Type string `json:"type"`
-		assistant.Report
-	}{string(steward.EventDone), report}, "")
+	return v.printJSON(assistant.DoneEvent{Type: string(steward.EventDone), Report: report}, "")
 }

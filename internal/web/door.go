@@ -18,6 +18,9 @@ const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; 
 func (s *Server) routes() *http.ServeMux {
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /signout", s.signOut)
+	for _, method := range []string{"GET", "POST", "PUT", "PATCH", "DELETE"} { // with none, it would conflict with "GET /"
+		mux.Handle(method+" /api/", s.api())
+	}
 	s.console(mux)
 	return mux
 }
