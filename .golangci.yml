@@ -152,6 +152,7 @@ linters:
             - "!${base-path}/internal/{base,home,store,sandbox,embedding,recall,awl,trigger,event,queue}/**"
             - &not-above "!${base-path}/internal/{assistant,cli,tui,web,daemon,terminal}/**"
             - "!${base-path}/internal/schedule/**" # it joins actions, runs and notifications in one transaction
+            - "!${base-path}/internal/memory/chart/**" # it draws what its parent holds
             - "!$test"
           deny:
             - pkg: github.com/steward/steward/internal/

@@ -25,6 +25,7 @@ func (c *cli) memoryReportCommands() []*cobra.Command {
 		c.command("stats", "Count facts, links, turns and vectors", c.memoryStats),
 		c.command("show KEY", "Show a fact with its source and links", c.showEntity),
 		c.memoryAsOfCommand(),
+		c.memoryVizCommand(),
 		c.command("changes [HOURS]", "List the changes of belief in the last hour, or HOURS", c.memoryChanges),
 		c.command("late [MINUTES]", "List the facts learnt 30 minutes, or MINUTES, or more after they became true", c.lateFacts),
 	}
