@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 
 	"github.com/steward/steward/internal/store"
 )
@@ -56,6 +57,10 @@ func (m *Memory) newLink(ctx context.Context, w *writer, from, relation, to stri
 // direction. Each has the From, Relation and To of its link, and counts as
 // outside content if that does.
 func (m *Memory) Linked(ctx context.Context, entityID string) ([]Item, error) {
+	return m.linked(ctx, entityID, math.MaxInt)
+}
+
+func (m *Memory) linked(ctx context.Context, entityID string, limit int) ([]Item, error) {
 	entity, err := resolve(ctx, m.DB, entityID)
 	if err != nil {
 		return nil, err
@@ -71,6 +76,9 @@ func (m *Memory) Linked(ctx context.Context, entityID string) ([]Item, error) {
 	}
 	neighbours := []Item{}
 	for _, link := range links {
+		if len(neighbours) == limit {
+			break
+		}
 		other := link.To
 		if other == entity {
 			other = link.From
@@ -97,6 +105,11 @@ type Entity struct {
 
 // Entity returns what is known of one entity.
 func (m *Memory) Entity(ctx context.Context, name string) (Entity, error) {
+	return m.EntityWithin(ctx, name, math.MaxInt)
+}
+
+// EntityWithin is [Memory.Entity] with at most so many neighbours.
+func (m *Memory) EntityWithin(ctx context.Context, name string, neighbours int) (Entity, error) {
 	id, err := resolve(ctx, m.DB, name)
 	if err != nil {
 		return Entity{}, err
@@ -110,6 +123,6 @@ func (m *Memory) Entity(ctx context.Context, name string) (Entity, error) {
 	if err != nil {
 		return Entity{}, err
 	}
-	linked, err := m.Linked(ctx, id)
+	linked, err := m.linked(ctx, id, neighbours)
 	return Entity{fact, fact.TxTo.IsZero() && fact.valid().holds(now), linked}, err
 }

@@ -30,6 +30,10 @@ func tableOfJSON(content string) (table, error) {
 	if !slices.ContainsFunc(values, func(value json.RawMessage) bool { return value[0] != '[' }) {
 		return tableOfArrays(values)
 	}
+	return tableOfRecords(values)
+}
+
+func tableOfRecords(values []json.RawMessage) (table, error) {
 	var header []string
 	var rows [][]string
 	places := map[string]int{}

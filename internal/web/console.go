@@ -16,6 +16,9 @@ var files embed.FS
 func (s *Server) console(mux *http.ServeMux) {
 	mux.HandleFunc("GET /static/{file}", s.static)
 	s.inboxRoutes(mux)
+	s.memoryRoutes(mux)
+	s.reportRoutes(mux)
+	s.page(mux, "GET /usage", s.usagePage)
 	s.page(mux, "GET /", func(*http.Request) (page, error) { return page{}, missing("There is no page at this address.") })
 }
 

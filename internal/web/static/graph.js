@@ -1,0 +1,1 @@
+import "/static/memory/graph.js";
