@@ -50,14 +50,8 @@ type loop struct {
 
 // Run fires actions until ctx ends. It logs errors, and tries again.
 func (s *Scheduler) Run(ctx context.Context, d Daemon) {
-	l := &loop{Scheduler: s, daemon: d, room: make(chan struct{}, maxCalling)}
+	l := s.begin(ctx, d)
 	defer l.calls.Wait()
-	s.mu.Lock()
-	if s.actions == nil { // the file is broken, and must not be read again for each action that is due
-		s.actions = map[string]action.Action{}
-	}
-	s.mu.Unlock()
-	l.report(ctx, s.makeUp(ctx))
 	for tick := time.Tick(tickEvery); ; {
 		l.report(ctx, l.round(ctx))
 		select {
@@ -67,6 +61,17 @@ func (s *Scheduler) Run(ctx context.Context, d Daemon) {
 		case <-l.wake():
 		}
 	}
+}
+
+func (s *Scheduler) begin(ctx context.Context, d Daemon) *loop {
+	s.mu.Lock()
+	if s.actions == nil { // the file is broken, and must not be read again for each action that is due
+		s.actions = map[string]action.Action{}
+	}
+	s.mu.Unlock()
+	l := &loop{Scheduler: s, daemon: d, room: make(chan struct{}, maxCalling)}
+	l.report(ctx, s.makeUp(ctx))
+	return l
 }
 
 // report logs an error, unless it is that of the round before: a full disk must not fill a log.
