@@ -24,6 +24,9 @@ import (
 	"github.com/steward/steward/internal/web"
 )
 
+// screenshots is read before a test clears the environment.
+var screenshots = os.Getenv("STEWARD_SCREENSHOTS")
+
 // A browser is a tab of a real Chromium. Its test fails if a page throws, breaks
 // the content policy, or asks another host for anything. Dialogs are accepted.
 type browser struct {
@@ -148,7 +151,7 @@ func (b *browser) sees(text string) {
 // names a folder, it saves NAME-{desktop,phone}-{light,dark}.png there.
 func (b *browser) shoot(name string) {
 	b.t.Helper()
-	dir := os.Getenv("STEWARD_SCREENSHOTS")
+	dir := screenshots
 	for _, screen := range []struct {
 		name          string
 		width, height int64
