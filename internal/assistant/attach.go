@@ -4,10 +4,12 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/steward/steward"
 	"github.com/steward/steward/internal/base/document"
+	"github.com/steward/steward/internal/session"
 )
 
 // maxAttachment is more text than most context windows hold.
@@ -33,6 +35,19 @@ func (a Attachment) parts() []steward.Part {
 		return []steward.Part{steward.TextPart(tag + "/>"), {Kind: steward.PartImage, Image: a.Image}}
 	}
 	return []steward.Part{steward.TextPart(tag + ">\n" + a.Text + "\n</attachment>")}
+}
+
+// Typed returns what the user wrote in a message, and the names of its attachments.
+func Typed(m steward.Message) (text string, attachments []string) {
+	last := len(m.Parts) - 1
+	m.Parts = slices.Clone(m.Parts)
+	for i, part := range m.Parts {
+		var name string
+		if _, err := fmt.Sscanf(part.Text, "<attachment name=%q", &name); err == nil && i < last {
+			attachments, m.Parts[i].Text = append(attachments, name), ""
+		}
+	}
+	return session.Said(m), attachments
 }
 
 // ReadAttachment reads a text, a document or an image, which it tells apart by

@@ -165,7 +165,7 @@ func (f *Follower) tellItem(item session.Item) {
 		return
 	}
 	if m.Role == steward.RoleAssistant && f.at.part == 0 {
-		f.catchUp(thinkingOf(m), m.Text())
+		f.catchUp(Thinking(m), m.Text())
 	}
 	for i, event := range f.eventsOf(m) {
 		if i >= f.at.part {
@@ -190,7 +190,8 @@ func (f *Follower) eventsOf(m steward.Message) (events []RunEvent) {
 	return events
 }
 
-func thinkingOf(m steward.Message) string {
+// Thinking returns the reasoning in a reply.
+func Thinking(m steward.Message) string {
 	var text strings.Builder
 	for _, part := range m.Parts {
 		if part.Kind == steward.PartThinking {

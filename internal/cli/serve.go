@@ -27,6 +27,7 @@ func (c *cli) serveCommand() *cobra.Command {
 		defer signal.Stop(brokenPipe)
 		err := daemon.Serve(ctx, a, daemon.Config{
 			Listen: address,
+			Shell:  c.shell(),
 			Ready: func(info daemon.Info) {
 				c.note(fmt.Sprintf("Serving %s at %s. Ctrl-C stops it.\nTo open the console: steward web", a.Home.Dir, info.URL))
 			},

@@ -17,6 +17,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/steward/steward/internal/assistant"
+	"github.com/steward/steward/internal/chat"
 	"github.com/steward/steward/internal/event"
 	"github.com/steward/steward/internal/home"
 	"github.com/steward/steward/internal/notify"
@@ -38,6 +39,8 @@ const (
 // Config is what [Serve] needs besides an assistant.
 type Config struct {
 	Listen web.Address
+	// Shell runs the commands that are typed in the console's chat.
+	Shell chat.Shell
 	// Ready is called once events are heard and requests are answered.
 	Ready func(Info)
 	// Console shows a notification of that channel.
@@ -85,6 +88,7 @@ func serve(ctx context.Context, a *assistant.Assistant, c Config) (err error) {
 		return err
 	}
 	defer server.Close()
+	server.Shell = c.Shell
 	d := &daemon{Assistant: a, info: newInfo(server)}
 	if err := d.migrate(ctx); err != nil {
 		return err
@@ -104,7 +108,7 @@ func serve(ctx context.Context, a *assistant.Assistant, c Config) (err error) {
 	if d.queue, err = queue.Open(ctx, queue.Config{Path: a.Home.Path("queue.db"), Workers: workers, Log: a.Log, Do: d.do}); err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, d.drain()) }()
+	defer func() { err = errors.Join(err, d.drain(server)) }()
 	if d.hub, err = d.newHub(lasting); err != nil {
 		return err
 	}
@@ -160,11 +164,12 @@ func (d *daemon) do(ctx context.Context, job queue.Job) error {
 }
 
 // drain gives the runs their grace, and then interrupts them.
-func (d *daemon) drain() error {
+func (d *daemon) drain(server *web.Server) error {
 	d.stopping.Store(true)
-	for begun := time.Now(); d.driving.Load() > 0 && time.Since(begun) < grace; {
+	for begun := time.Now(); (d.driving.Load() > 0 || server.Busy()) && time.Since(begun) < grace; {
 		time.Sleep(10 * time.Millisecond)
 	}
+	server.Close()
 	return d.queue.Close()
 }
 

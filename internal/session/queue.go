@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/steward/steward"
@@ -81,6 +82,21 @@ func insertRun(ctx context.Context, tx *sql.Tx, run Run, input []Note) error {
 		VALUES ($1, $2, $3, $4, 'queued', $5, $6, $7, $8, $9, $10, $11, $11)`,
 		run.ID, run.Session, run.Parent, run.Kind, run.Prompt, store.JSON(run.Options), store.JSON(input), run.Subject, run.Daemon, run.Wake, run.Created)
 	return err
+}
+
+// A Turn is a run, as a conversation shows it.
+type Turn struct {
+	Run
+	Begun bool // its message is in the log
+}
+
+// LatestRuns returns up to n of a session's runs, newest first.
+func (s *Store) LatestRuns(ctx context.Context, session string, n int) ([]Turn, error) {
+	if err := s.Recover(ctx); err != nil {
+		return nil, err
+	}
+	return store.All(ctx, s.DB, func(t *Turn) []any { return append([]any{&t.Begun}, t.fields()...) },
+		`SELECT input IS NULL,`+strings.TrimPrefix(selectRuns, "SELECT")+`WHERE session_id = $1 ORDER BY created_at DESC LIMIT $2`, session, n)
 }
 
 // Claim takes over a run that is waiting, sleeping, interrupted or failed.

@@ -1,10 +1,7 @@
 package tui
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -14,7 +11,7 @@ import (
 
 	"github.com/steward/steward"
 	"github.com/steward/steward/internal/assistant"
-	"github.com/steward/steward/internal/catalog"
+	"github.com/steward/steward/internal/chat"
 	"github.com/steward/steward/internal/terminal"
 	"github.com/steward/steward/internal/workflow"
 )
@@ -110,34 +107,8 @@ func (m *model) step(p assistant.Progress) {
 }
 
 func (m *model) cardOf(call steward.Call) card {
-	if inner, err := catalog.Unwrap(call); err == nil { // otherwise its result says what is wrong
-		call = inner
-	}
-	return card{id: call.ID, name: terminal.Line(call.Name, 40), detail: terminal.Line(m.Home.Secrets.Mask(gist(call.Args)), 400)}
-}
-
-// gist returns the argument that says most about a call, or else all of them.
-func gist(args json.RawMessage) string {
-	var values map[string]json.RawMessage
-	if json.Unmarshal(args, &values) != nil {
-		return string(args)
-	}
-	text := func(value json.RawMessage) (s string) {
-		if json.Unmarshal(value, &s) != nil {
-			return string(bytes.TrimSpace(value))
-		}
-		return s
-	}
-	for _, key := range []string{"command", "pattern", "path", "url", "query", "question", "description", "task", "prompt"} {
-		if value, ok := values[key]; ok {
-			return text(value)
-		}
-	}
-	var pairs []string
-	for _, key := range slices.Sorted(maps.Keys(values)) {
-		pairs = append(pairs, key+"="+text(values[key]))
-	}
-	return strings.Join(pairs, " ")
+	call, gist := chat.Gist(call)
+	return card{id: call.ID, name: terminal.Line(call.Name, 40), detail: terminal.Line(m.Home.Secrets.Mask(gist), 400)}
 }
 
 // line fits the card into width. A problem may take half of the detail's room.

@@ -16,6 +16,7 @@ var files embed.FS
 func (s *Server) console(mux *http.ServeMux) {
 	mux.HandleFunc("GET /static/{file}", s.static)
 	s.inboxRoutes(mux)
+	s.chatRoutes(mux)
 	s.memoryRoutes(mux)
 	s.reportRoutes(mux)
 	s.page(mux, "GET /usage", s.usagePage)

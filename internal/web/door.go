@@ -7,8 +7,10 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/steward/steward/internal/assistant"
+	"github.com/steward/steward/internal/mcpserve"
 )
 
 const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; " +
@@ -18,8 +20,10 @@ const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; 
 func (s *Server) routes() *http.ServeMux {
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /signout", s.signOut)
+	guests := mcpserve.Handler(s.assistant, s.workspace)
 	for _, method := range []string{"GET", "POST", "PUT", "PATCH", "DELETE"} { // with none, it would conflict with "GET /"
 		mux.Handle(method+" /api/", s.api())
+		mux.Handle(method+" /mcp", guests)
 	}
 	s.console(mux)
 	return mux
@@ -43,6 +47,7 @@ func (s *Server) ownerOnly(next http.Handler) http.Handler {
 		size := int64(maxBody)
 		if r.URL.Path == "/chat/send" {
 			size = maxUploadBody
+			_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(uploadPatience)) // or else the usual one holds
 		}
 		if r.Body = http.MaxBytesReader(w, r.Body, size); r.ContentLength > size {
 			refuseBody(w, &http.MaxBytesError{Limit: size})

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"time"
 
 	"golang.org/x/time/rate"
 )
@@ -14,6 +15,8 @@ const (
 	maxUploadBody = 32 << 20 // a message of the Chat page, with its attachments
 	maxSignInBody = 16 << 10
 )
+
+const uploadPatience = 10 * time.Minute
 
 // limits are kept by what a caller has proved, not by its address, which behind
 // a proxy or on loopback is everyone's. So strangers use up only their own.

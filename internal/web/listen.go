@@ -19,6 +19,7 @@ import (
 
 	"github.com/steward/steward/internal/assistant"
 	"github.com/steward/steward/internal/base/userfile"
+	"github.com/steward/steward/internal/chat"
 	"github.com/steward/steward/internal/home"
 )
 
@@ -38,6 +39,7 @@ type AddressError struct{ error }
 type Server struct {
 	URL   string // at which it is reached from this machine
 	Token string
+	Shell chat.Shell // runs the Chat page's commands; set it before [Server.Serve]
 
 	assistant *assistant.Assistant
 	listener  net.Listener
@@ -45,6 +47,7 @@ type Server struct {
 	public    *url.URL // nil if it has none
 	views     sync.Map // of *template.Template, by name
 	limits    limits
+	sends     sends
 }
 
 // Listen opens the port. Requests wait until [Server.Serve].
@@ -187,5 +190,8 @@ func endStreams(ctx context.Context, next http.Handler) http.Handler {
 	})
 }
 
-// Close frees the port, if [Server.Serve] has not.
-func (s *Server) Close() { _ = s.listener.Close() }
+// Close frees the port, if [Server.Serve] has not, and interrupts the runs of the Chat page.
+func (s *Server) Close() {
+	_ = s.listener.Close()
+	s.sends.suspend()
+}

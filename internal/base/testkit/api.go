@@ -37,6 +37,9 @@ type Reply struct {
 	Status        int  // an HTTP error; a 429 or 5xx may be retried at once
 	Hang          bool // until the client gives up
 	Input, Output int  // tokens; 100 and 10 by default
+
+	// Pieces are streamed before the rest, as they come, until it is closed.
+	Pieces <-chan string
 }
 
 // A Call is a tool's name and its arguments as JSON.
@@ -229,6 +232,17 @@ func (reply Reply) write(w http.ResponseWriter, r *http.Request, round int) {
 	}
 	encoded, _ := json.Marshal(calls) // as above
 	w.Header().Set("Content-Type", "text/event-stream")
+	for more := reply.Pieces != nil; more; {
+		var piece string
+		select {
+		case piece, more = <-reply.Pieces:
+		case <-r.Context().Done():
+			return
+		}
+		text, _ := json.Marshal(piece) // as above
+		fmt.Fprintf(w, "data: "+`{"choices":[{"delta":{"content":%s}}]}`+"\n\n", text)
+		_ = http.NewResponseController(w).Flush() // a client that has gone ends the loop
+	}
 	fmt.Fprintf(w, "data: "+`{"choices":[{"delta":{"content":%s,"tool_calls":%s},"finish_reason":"stop"}],`+
 		`"usage":{"prompt_tokens":%d,"completion_tokens":%d}}`+"\n\ndata: [DONE]\n\n",
 		text, encoded, cmp.Or(reply.Input, 100), cmp.Or(reply.Output, 10))
