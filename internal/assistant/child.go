@@ -30,8 +30,10 @@ type ending struct {
 	outside bool // what it says may come from strangers
 }
 
-func (d *driver) childID(key string) string {
-	sum := sha256.Sum256([]byte(d.Run.ID + "/" + key))
+func (d *driver) childID(key string) string { return childOf(d.Run.ID, key) }
+
+func childOf(parent, key string) string {
+	sum := sha256.Sum256([]byte(parent + "/" + key))
 	return fmt.Sprintf("%x", sum[:8])
 }
 

@@ -128,7 +128,7 @@ func (a *Assistant) gather(ctx context.Context, m *Message, typed string, r *rec
 		return nil
 	}
 	runs, err := a.Sessions.Runs(ctx, session.Filter{Limit: 5})
-	for _, run := range slices.DeleteFunc(runs, func(run session.Run) bool { return run.Erased }) {
+	for _, run := range slices.DeleteFunc(runs, func(run session.Run) bool { return run.Erased || run.Guest != "" }) {
 		r.addLine(fmt.Sprintf("- %s, recent run %s, %s: %s", day(run.Created.Time), run.ID, run.Status, oneLine(run.Prompt, 150)), r.room)
 	}
 	return err
@@ -202,12 +202,15 @@ func clipped(text string, limit int) string {
 // rememberTurn makes one side of a run findable from other sessions.
 func (d *driver) rememberTurn(ctx context.Context, speaker steward.Role, text string) error {
 	repeated := d.Run.Action != "" && speaker == steward.RoleUser
-	if d.Run.Parent != "" || repeated || d.Run.Erased || strings.TrimSpace(text) == "" {
+	if d.Run.Parent != "" || d.Run.Kind == KindCall || repeated || d.Run.Erased || strings.TrimSpace(text) == "" {
 		return nil
 	}
 	turn := memory.Turn{
 		ID: d.Run.ID + "-" + string(speaker), Conversation: d.Run.Session, Speaker: string(speaker), Time: d.Run.Created.Time,
 		Text: clipped(d.Home.Secrets.Mask(text), maxTurn), Source: memory.Source{Kind: memory.FromUser, Session: d.Run.Session, Run: d.Run.ID},
+	}
+	if d.Run.Guest != "" && speaker == steward.RoleUser {
+		turn.Speaker, turn.Source.Kind, turn.Source.Client, turn.Source.Outside = "guest", "", d.Run.Guest, true
 	}
 	var err error
 	if speaker == steward.RoleAssistant {

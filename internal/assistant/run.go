@@ -112,7 +112,7 @@ func (a *Assistant) planFor(ctx context.Context, run session.Run) (p plan, err e
 		return p, err
 	}
 	p, err = a.plan(ctx, run.Options)
-	if err == nil && run.Kind != KindWorkflow && run.Kind != KindSynthesis {
+	if err == nil && run.Kind != KindWorkflow && run.Kind != KindSynthesis && run.Kind != KindCall {
 		err = p.noModel
 	}
 	return p, err
@@ -216,6 +216,8 @@ func (d *driver) work(ctx context.Context) error {
 		return d.doTask(ctx)
 	case KindBackground:
 		return d.doBackground(ctx)
+	case KindCall:
+		return d.makeCall(ctx)
 	case KindSynthesis:
 		return d.tidyMemory(ctx)
 	}
@@ -234,6 +236,11 @@ func (d *driver) converse(ctx context.Context) error {
 	if d.Run.Parent == "" {
 		defer d.embedMeanwhile(ctx)()
 	}
+	return d.loop(ctx, agent)
+}
+
+// loop resumes an agent from the run's log.
+func (d *driver) loop(ctx context.Context, agent *steward.Agent) error {
 	defer d.board.clear(d.Run.ID)
 	for event, err := range agent.Conversation(d.Run.Session).Resume(ctx) {
 		if err != nil {

@@ -47,9 +47,13 @@ func (d *driver) scriptTools(bounds access.Bounds) []access.Tool {
 		})
 	execute := steward.Func("execute_awl_script", "Run an AWL workflow file, and get its return value.",
 		func(ctx context.Context, in executeArgs) (string, error) { return d.executeScript(ctx, bounds, in) })
+	list := steward.Func("list_workflows", "List the AWL workflow files that there are, with their inputs and tasks.",
+		func(context.Context, struct{}) ([]workflow.Summary, error) {
+			return workflow.List(d.Home, bounds.Workspace)
+		})
 	execute.Timeout, inspect.Timeout = -1, -1
 	return []access.Tool{
-		{Tool: validate.ReadOnly()}, {Tool: inspect.ReadOnly()},
+		{Tool: validate.ReadOnly()}, {Tool: inspect.ReadOnly()}, {Tool: list.ReadOnly()},
 		{Tool: execute, Need: access.Harmless, Rejoins: true}, // what its tasks do is gated
 	}
 }

@@ -78,7 +78,7 @@ func (d *driver) toolset(ctx context.Context) (*toolset, error) {
 		t.core = append(t.core, d.finishTool())
 	}
 
-	knowledge := d.Memory.Tools(memory.Caller{Source: memory.Source{Kind: memory.FromTool, Session: d.Run.Session, Run: d.Run.RootID()}, Session: d})
+	knowledge := d.Memory.Tools(memory.Caller{Source: memory.Source{Kind: memory.FromTool, Session: d.Run.Session, Run: d.Run.RootID(), Client: d.Run.Guest}, Session: d})
 	knowledge = slices.DeleteFunc(knowledge, func(tool access.Tool) bool {
 		daily := tool.Name == "save_knowledge" || tool.Name == "search_knowledge"
 		if daily {

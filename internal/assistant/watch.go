@@ -48,10 +48,7 @@ func (a actor) Look(ctx context.Context, act action.Action) (schedule.Sight, err
 
 // call returns the whole result of a read-only call, without a fence.
 func (d *driver) call(ctx context.Context, call steward.Call) (text string, err error) {
-	if d.compactor, err = d.newCompactor(ctx); err != nil {
-		return "", err
-	}
-	tools, err := d.toolset(ctx)
+	tools, err := d.toolsWithoutModel(ctx)
 	if err != nil {
 		return "", err
 	}

@@ -15,9 +15,10 @@ import (
 )
 
 func (c *cli) mcpCommand() *cobra.Command {
-	return group("mcp", "Manage the MCP servers that supply tools",
+	return group("mcp", "Manage the MCP servers that supply tools, or be one",
 		c.mcpListCommand(), c.mcpAddCommand(), c.command("remove NAME", "Remove a server", c.removeServer),
-		c.poolCommand("restart NAME", "Start a server afresh, in the daemon too, and list its tools again", c.restartServer), c.loginCommand(), c.logoutCommand())
+		c.poolCommand("restart NAME", "Start a server afresh, in the daemon too, and list its tools again", c.restartServer), c.loginCommand(), c.logoutCommand(),
+		c.mcpServeCommand())
 }
 
 // A serverRow is a configured server as it is listed, so without its secrets.

@@ -37,12 +37,16 @@ type Source struct {
 	Session string `json:"session,omitempty"`
 	Run     string `json:"run,omitempty"`
 	Tool    string `json:"tool,omitempty"`
+	Client  string `json:"client,omitempty"`  // the MCP client that it came from
 	Outside bool   `json:"outside,omitempty"` // strangers may have had a hand in it
 }
 
 // String describes the source to a person or a model.
 func (s Source) String() string {
 	text := strings.TrimSpace(cmp.Or(s.Kind, "conversation") + " " + s.Tool)
+	if s.Client != "" {
+		text += ", for the MCP client " + s.Client
+	}
 	if s.Session != "" {
 		text += ", session " + s.Session
 	}

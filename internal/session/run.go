@@ -6,7 +6,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"math"
 	"time"
 
 	"github.com/steward/steward/internal/base/access"
@@ -72,7 +71,8 @@ type Options struct {
 	Planning bool   `json:"planning,omitempty"` // it and its children may only read
 	Report   string `json:"report,omitempty"`   // the one that a background task's answer is saved as
 
-	Role Role `json:"role,omitzero"`
+	Role  Role   `json:"role,omitzero"`
+	Guest string `json:"guest,omitempty"` // the MCP client that started it or its root, if the user did not
 
 	Allow   []string `json:"allow,omitempty"`   // grants for this run and its children
 	Outside bool     `json:"outside,omitempty"` // its message comes of outside content
@@ -117,36 +117,6 @@ func runIn(ctx context.Context, q store.Querier, id string) (Run, error) {
 		err = fmt.Errorf("run %q: %w; see steward runs list", id, ErrNotFound)
 	}
 	return run, err
-}
-
-// A Filter chooses runs. A field that is zero admits all.
-type Filter struct {
-	Session string
-	Status  Status
-	Kind    string
-	Daemon  bool   // only those of the daemon
-	Before  string // only those that follow this run in the list
-	Limit   int
-}
-
-// Runs lists the runs that are nobody's child, newest first.
-func (s *Store) Runs(ctx context.Context, f Filter) ([]Run, error) {
-	if err := s.Recover(ctx); err != nil {
-		return nil, err
-	}
-	if f.Limit == 0 {
-		f.Limit = math.MaxInt32
-	}
-	last := Run{Created: store.Time{Time: time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)}}
-	if f.Before != "" {
-		var err error
-		if last, err = runIn(ctx, s.DB, f.Before); err != nil {
-			return nil, err
-		}
-	}
-	return store.All(ctx, s.DB, (*Run).fields, selectRuns+`
-		WHERE parent_id = '' AND $1 IN ('', session_id) AND $2 IN ('', status) AND $4 IN ('', kind) AND (daemon OR NOT $5)
-		AND (created_at, id) < ($6, $7) ORDER BY created_at DESC, id DESC LIMIT $3`, f.Session, f.Status, f.Limit, f.Kind, f.Daemon, last.Created, last.ID)
 }
 
 // Family returns the ids of a run and of all its descendants.
