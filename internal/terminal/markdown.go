@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"strings"
+	"sync"
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/yuin/goldmark"
@@ -19,12 +20,15 @@ const (
 	narrowest  = 20 // deep nesting overflows the screen before it squeezes text further
 )
 
+var markdown = sync.OnceValue(func() goldmark.Markdown {
+	return goldmark.New(goldmark.WithExtensions(extension.Table, extension.Strikethrough))
+})
+
 // Markdown renders text for a terminal that is width columns wide. It hides
 // nothing: links show their address, and HTML is shown as it was written.
 func Markdown(source string, width int) string {
 	r := renderer(Safe(source))
-	parser := goldmark.New(goldmark.WithExtensions(extension.Table, extension.Strikethrough)).Parser()
-	if rendered := r.blocks(parser.Parse(text.NewReader(r)), min(width, widestText), "\n\n"); rendered != "" {
+	if rendered := r.blocks(markdown().Parser().Parse(text.NewReader(r)), min(width, widestText), "\n\n"); rendered != "" {
 		return rendered
 	}
 	return strings.Trim(string(r), "\n") // such as the definitions of links

@@ -54,14 +54,12 @@ type turn struct {
 type printed struct{}
 
 func newModel(ctx context.Context, s *Screen, h *history) *model {
-	m := &model{Screen: s, ctx: ctx, face: face{s, ctx}, history: h}
+	m := &model{Screen: s, ctx: ctx, face: face{s, ctx}, history: h, stopAttending: func() {}}
 	m.width, m.height = terminal.Size(s.Out)
 	return m
 }
 
 func (m *model) Init() tea.Cmd {
-	var attending context.Context
-	attending, m.stopAttending = context.WithCancel(m.ctx)
 	// Both are read before the first frame, so nothing can come between them.
 	status, badStatus := m.Chat.Status(m.ctx)
 	messages, err := m.Chat.Transcript(m.ctx, replayed)
@@ -71,15 +69,19 @@ func (m *model) Init() tea.Cmd {
 		m.enter(status.Session, messages)
 	}
 	m.fail(errors.Join(badStatus, err))
-	m.spawn(func() {
-		m.Chat.Attend(attending, func(news chat.News) { m.mail.post(func(m *model) { m.tell(news) }) })
-	})
 	m.mail.post(func(m *model) {
 		if m.First != "" {
 			m.send(m.First)
 		}
 	})
 	return m.collect
+}
+
+// attend is put off until the prompt is there, since it starts the MCP servers.
+func (m *model) attend() {
+	ctx, stop := context.WithCancel(m.ctx)
+	m.stopAttending = stop
+	m.spawn(func() { m.Chat.Attend(ctx, func(news chat.News) { m.mail.post(func(m *model) { m.tell(news) }) }) })
 }
 
 func (m *model) collect() tea.Msg { return m.mail.collect(m.ctx) }
@@ -98,7 +100,9 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		}
 	case printed:
 		m.page.printing = false
-		m.page.batches++
+		if m.page.batches++; m.page.batches == 1 && !m.leaving {
+			m.attend()
+		}
 	case tea.ResumeMsg:
 		m.suspended = false
 	case tea.WindowSizeMsg:
