@@ -13,8 +13,8 @@ import (
 const (
 	MaxEntities = 28
 	maxMatches  = 10
-	maxVersions = 40 // of one entity
-	maxLinks    = 60 // versions of those that start at one entity, and of those that end there
+	maxVersions = 40              // of one entity
+	MaxLinks    = 2 * MaxEntities // counting each version
 )
 
 // A Focus chooses a part of memory. The zero one chooses what was learnt last.
@@ -28,7 +28,7 @@ type Graph struct {
 	Nodes   []Node // those of the focus first
 	Links   []Item // every version
 	Now     time.Time
-	Partial bool // neighbours or old versions were left out
+	Partial bool // neighbours, links or old versions were left out
 }
 
 // A Node is an entity in a [Graph].
@@ -58,7 +58,7 @@ func (m *Memory) Graph(ctx context.Context, focus Focus) (g Graph, err error) {
 		}
 		g.Nodes = append(g.Nodes, Node{queue[i], versions, i < seeds && focus != Focus{}})
 		for _, end := range []string{"link_from", "link_to"} {
-			found, err := g.latest(ctx, m, maxLinks, `kind = 'link' AND `+end+` = $1 ORDER BY learnt_at DESC`, queue[i])
+			found, err := g.latest(ctx, m, MaxLinks, `kind = 'link' AND `+end+` = $1 ORDER BY learnt_at DESC`, queue[i])
 			if err != nil {
 				return g, err
 			}
@@ -87,7 +87,11 @@ func (g *Graph) addLinks(links []Item) {
 		shown[node.Entity] = true
 	}
 	for _, link := range links {
-		if shown[link.From] && shown[link.To] && !seen[link.ID] {
+		switch {
+		case !shown[link.From] || !shown[link.To] || seen[link.ID]:
+		case len(g.Links) == MaxLinks:
+			g.Partial = true
+		default:
 			g.Links, seen[link.ID] = append(g.Links, link), true
 		}
 	}

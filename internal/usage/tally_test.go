@@ -138,3 +138,12 @@ func TestASummaryAgreesWithItsRequestsInEveryZone(t *testing.T) {
 		}
 	})
 }
+
+func TestRootsAreAddedUpWithTheirChildren(t *testing.T) {
+	l := newLedger(t, prices{"m": 1})
+	for _, account := range []usage.Account{{Run: "a", Root: "a"}, {Run: "child", Root: "a"}, {Run: "b", Root: "b"}} {
+		testkit.Check(t, spend(t, l, account, usage.Budget{}, reply("m", steward.Usage{Output: 1})))
+	}
+	totals := testkit.Must(l.OfRoots(t.Context(), []string{"b", "idle", "a"}))
+	testkit.Equal(t, []float64{*totals[0].Cost, *totals[1].Cost, *totals[2].Cost}, []float64{1, 0, 2})
+}

@@ -69,16 +69,46 @@ const runsPerQuery = 100
 func (l *Ledger) OfRuns(ctx context.Context, runs []string) (Total, error) {
 	var all []line
 	for batch := range slices.Chunk(runs, runsPerQuery) {
-		marks, args := make([]string, len(batch)), make([]any, len(batch))
-		for i, run := range batch {
-			marks[i], args[i] = "$"+strconv.Itoa(i+1), run
-		}
+		marks, args := parameters(batch)
 		lines, err := store.All(ctx, l.DB, (*line).fields,
-			`SELECT `+lineColumns+` FROM usage_requests WHERE run_id IN (`+strings.Join(marks, ", ")+`) GROUP BY model`, args...)
+			`SELECT `+lineColumns+` FROM usage_requests WHERE run_id IN (`+marks+`) GROUP BY model`, args...)
 		if err != nil {
 			return Total{}, err
 		}
 		all = append(all, lines...)
 	}
 	return l.total(all), nil
+}
+
+// OfRoots returns the total of each of some runs that are nobody's child, with their descendants.
+func (l *Ledger) OfRoots(ctx context.Context, roots []string) ([]Total, error) {
+	type row struct {
+		line
+		root string
+	}
+	totals := make([]Total, 0, len(roots))
+	for batch := range slices.Chunk(roots, runsPerQuery) {
+		marks, args := parameters(batch)
+		lines := map[string][]line{}
+		for r, err := range store.Each(ctx, l.DB, func(r *row) []any { return append(r.fields(), &r.root) },
+			`SELECT model, requests, input, output, cache_read, cache_write, root_id FROM usage_by_root WHERE root_id IN (`+marks+`)`, args...) {
+			if err != nil {
+				return nil, err
+			}
+			lines[r.root] = append(lines[r.root], r.line)
+		}
+		for _, root := range batch {
+			totals = append(totals, l.total(lines[root]))
+		}
+	}
+	return totals, nil
+}
+
+// parameters returns the list and the arguments for an IN.
+func parameters(values []string) (marks string, args []any) {
+	names := make([]string, len(values))
+	for i, value := range values {
+		names[i], args = "$"+strconv.Itoa(i+1), append(args, value)
+	}
+	return strings.Join(names, ", "), args
 }

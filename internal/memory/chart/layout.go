@@ -128,7 +128,7 @@ func (p *puzzle) solve(n int, movable []int) (place []int) {
 			}
 		}
 	}
-	random, steps, cost := rand.New(rand.NewPCG(1, 1)), 2000*len(movable), p.cost(place, movable)
+	random, steps, cost := rand.New(rand.NewPCG(1, 1)), 1200*len(movable), p.cost(place, movable)
 	for step := range steps {
 		a, b := place[movable[random.IntN(len(movable))]], random.IntN(len(tenant))
 		swap(a, b)

@@ -70,6 +70,9 @@ func (r *router) route(from, to point, labelWidth int) (curve, point) {
 	var spot label
 	lowest, length, middle := math.MaxInt, from.distance(to), midpoint(from, to)
 	for i, bend := range []int{0, 50, -50, 100, -100, 160, -160, 230, -230, 310, -310} {
+		if lowest <= i {
+			break // bending further costs more than that
+		}
 		c := curve{from, point{middle.X + bend*(from.Y-to.Y)/length, middle.Y + bend*(to.X-from.X)/length}, to}.trimmed()
 		points, fine := c.trace(20), i
 		for _, at := range points[1:20] {
