@@ -33,6 +33,7 @@ import (
 	"github.com/steward/steward/internal/session"
 	"github.com/steward/steward/internal/skills"
 	"github.com/steward/steward/internal/store"
+	"github.com/steward/steward/internal/tracing"
 	"github.com/steward/steward/internal/undo"
 	"github.com/steward/steward/internal/usage"
 	"github.com/steward/steward/internal/websearch"
@@ -54,7 +55,7 @@ var (
 func Settings() []home.Info {
 	own := []home.Info{maxTurns.Info(), queryTimeout.Info(), repeatableTools.Info(), ContextLevel.Info()}
 	return slices.Concat(models.Settings(), own, policy.Settings(), usage.Settings(), servers.Settings(), report.Settings(), websearch.Settings(),
-		skills.Settings(), plugin.Settings(), memory.Settings(), embedding.Settings(), compact.Settings(), goal.Settings(), []home.Info{DatabaseURL.Info()}, daemonSettings(), notify.Settings(), home.Settings())
+		skills.Settings(), plugin.Settings(), memory.Settings(), embedding.Settings(), compact.Settings(), goal.Settings(), []home.Info{DatabaseURL.Info()}, daemonSettings(), notify.Settings(), tracing.Settings(), home.Settings())
 }
 
 // An Assistant is one bot, open for work. It is safe for concurrent use.
@@ -72,6 +73,8 @@ type Assistant struct {
 	Outbox   *notify.Outbox
 	Actions  *action.Book
 	Schedule *schedule.Scheduler
+
+	tracer *tracing.Tracer // nil while tracing is off
 
 	mu        sync.Mutex
 	pool      *servers.Pool
@@ -105,6 +108,8 @@ func Open(ctx context.Context, h *home.Home, log *slog.Logger) (*Assistant, erro
 		Outbox:   &notify.Outbox{Home: h, DB: db, Log: log},
 		Actions:  &action.Book{Home: h},
 	}
+	a.tracer = tracing.Open(h, log)
+	catalogue.Trace = a.tracer.Model
 	a.Schedule = &schedule.Scheduler{Book: a.Actions, Agenda: agenda.Agenda{DB: db}, Sessions: a.Sessions, Outbox: a.Outbox, Log: log, Host: actor{a}}
 	return a, nil
 }
@@ -154,6 +159,7 @@ func (a *Assistant) ServerEntries() ([]servers.Entry, error) {
 
 // Close stops the servers and closes the database.
 func (a *Assistant) Close() error {
+	defer a.tracer.Close()
 	if a.pool != nil {
 		a.pool.Close()
 	}
@@ -182,9 +188,18 @@ func (a *Assistant) Reports(ctx context.Context, filter session.Filter) ([]Repor
 	if err != nil {
 		return nil, err
 	}
-	reports := make([]Report, len(runs))
+	reports, ids := make([]Report, len(runs)), make([]string, len(runs))
 	for i, run := range runs {
-		if reports[i], err = a.report(ctx, run); err != nil {
+		ids[i] = run.ID
+	}
+	totals, err := a.Usage.OfRoots(ctx, ids) // at once, since a query for each would take most of the time
+	if err != nil {
+		return nil, err
+	}
+	for i, run := range runs {
+		if run.Parent == "" && run.Kind != KindWorkflow {
+			reports[i] = Report{Run: run, Total: totals[i]}
+		} else if reports[i], err = a.report(ctx, run); err != nil {
 			return nil, err
 		}
 	}

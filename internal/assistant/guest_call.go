@@ -103,7 +103,7 @@ func (a *Assistant) GuestRead(ctx context.Context, g Guest, name string, args js
 	}
 	tool.Tool = masking(tool.Tool, a.Home.Secrets)
 	call := *steward.CallPart("", name, string(args)).Call
-	result, err := tools.gate.Guard(tool).Run(ctx, call.Args)
+	result, err := a.tracer.Tool(tools.gate.Guard(tool)).Run(ctx, call.Args)
 	if err != nil {
 		result = steward.Result{Text: err.Error(), IsError: true}
 	}

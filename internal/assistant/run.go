@@ -149,7 +149,8 @@ func (d *driver) Attended() bool { return d.face.Prompter() != nil }
 func (a *Assistant) drive(ctx context.Context, lease *session.Lease, plan plan, face Face) Outcome {
 	run := lease.Run
 	face.Begin(run)
-	held, stop := lease.Keep(ctx)
+	traced, endSpan := a.trace(ctx, run)
+	held, stop := lease.Keep(traced)
 	err := (&driver{Assistant: a, Lease: lease, plan: plan, face: face}).work(held)
 	if err != nil && held.Err() != nil {
 		err = context.Cause(held) // whatever broke, broke because of that
@@ -170,6 +171,7 @@ func (a *Assistant) drive(ctx context.Context, lease *session.Lease, plan plan, 
 	default:
 		failure = a.Home.Secrets.Mask(err.Error())
 	}
+	endSpan(status, err)
 	a.Log.InfoContext(ctx, "run stopped", "run", run.ID, "session", run.Session, "status", status, "error", err)
 	if run.Kind == KindBackground && status.Ended() {
 		a.announceEnd(context.WithoutCancel(ctx), run.ID, err)

@@ -134,7 +134,7 @@ func (t *toolset) resolve(ctx context.Context, call steward.Call) (steward.Tool,
 	}
 	tool.Tool = cutting(tool.Tool)
 	tool.Tool = t.Journal(tool)
-	guarded := t.gate.Guard(tool)
+	guarded := t.tracer.Tool(t.gate.Guard(tool))
 
 	// The loop knows only the call as the model wrote it.
 	bound := guarded

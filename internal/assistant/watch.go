@@ -65,7 +65,7 @@ func (d *driver) call(ctx context.Context, call steward.Call) (text string, err 
 	}
 	tool.Tool = masking(tool.Tool, d.Home.Secrets)
 	tools.gate.Run = unmarked{d}
-	result, err := tools.gate.Guard(tool).Run(access.WantWhole(ctx), call.Args)
+	result, err := d.tracer.Tool(tools.gate.Guard(tool)).Run(access.WantWhole(ctx), call.Args)
 	if err == nil && result.IsError {
 		err = errors.New(clipped(result.Text, 1000))
 	}

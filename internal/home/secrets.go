@@ -28,6 +28,9 @@ func IsSecret(name string) bool {
 	if len(words) == 0 || slices.Contains([]string{"FILE", "PATH", "DIR", "URL", "NAME"}, words[len(words)-1]) {
 		return false
 	}
+	if words[0] == "OTEL" && words[len(words)-1] == "HEADERS" {
+		return true
+	}
 	return slices.ContainsFunc(words, func(word string) bool {
 		return slices.Contains([]string{"PASS", "PAT", "AUTHORIZATION", "COOKIE"}, word) ||
 			slices.ContainsFunc([]string{"KEY", "TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASSPHRASE"},

@@ -46,6 +46,9 @@ func (m *Models) open(spec Spec, meter func(steward.Model) steward.Model) (stewa
 	if err != nil {
 		return nil, err
 	}
+	if m.Trace != nil {
+		model = m.Trace(model, spec.Provider, spec.Name)
+	}
 	if p.catalogue != "anthropic" {
 		model = m.watchForTruncation(model)
 	}

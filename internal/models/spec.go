@@ -21,6 +21,9 @@ var ErrNotSetUp = errors.New("no model is set up: set ANTHROPIC_API_KEY, OPENAI_
 
 // Models makes the models of one home.
 type Models struct {
+	// Trace, unless it is nil, is put round each single attempt, inside the meter.
+	Trace func(model steward.Model, provider, name string) steward.Model
+
 	home *home.Home
 	log  *slog.Logger
 	own  atomic.Pointer[map[string]ownFacts] // from models.yaml

@@ -155,7 +155,7 @@ func NoDesktop(dir string) (name, value string) {
 	return "DBUS_SESSION_BUS_ADDRESS", "unix:path=" + url.PathEscape(dir+"/no-bus") // its name may hold a comma
 }
 
-var ownPrefixes = []string{"STEWARD", "ANTHROPIC", "OPENAI", "OPENROUTER", "GEMINI", "DEEPSEEK", "OLLAMA", "LLAMACPP", "XDG"}
+var ownPrefixes = []string{"STEWARD", "ANTHROPIC", "OPENAI", "OPENROUTER", "GEMINI", "DEEPSEEK", "OLLAMA", "LLAMACPP", "XDG", "OTEL", "MLFLOW"}
 
 type function struct {
 	Name      string `json:"name"`
