@@ -33,6 +33,7 @@ type emulated struct {
 	cmd    *exec.Cmd
 	tty    *os.File
 	cooked term.State
+	began  time.Time
 	closed chan struct{}
 
 	mu       sync.Mutex
@@ -53,6 +54,7 @@ func emulate(t testing.TB, dir string, env []string, args ...string) *emulated {
 	e.cmd.Dir, e.cmd.Env = dir, append(append(os.Environ(), "TERM=xterm-256color", "NO_COLOR="), env...)
 	e.cmd.Stdin, e.cmd.Stdout, e.cmd.Stderr = slave, slave, slave
 	e.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
+	e.began = time.Now()
 	testkit.Check(t, e.cmd.Start())
 	t.Cleanup(func() { master.Close() })
 	go func() { // the answers to queries
@@ -334,10 +336,9 @@ func BenchmarkChatPrompt(b *testing.B) {
 		env = append(env, name+"="+value)
 	}
 	start := func() time.Duration {
-		began := time.Now()
 		e := emulate(b, home, env, "steward")
 		e.sees(idle)
-		ready := time.Since(began)
+		ready := time.Since(e.began)
 		e.types("\x04")
 		e.exits(0)
 		return ready
