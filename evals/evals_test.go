@@ -107,7 +107,7 @@ func TestStaleCassettes(t *testing.T) {
 	b, tapes := newBench(t), t.TempDir()
 	b.Follow(testkit.Steps(testkit.Use("read_file", `{"path": "notes.txt"}`)))
 	b.exits(0, "-run", "read-a-file", "-record", tapes)
-	testkit.Contains(t, b.exits(1, "-replay", tapes), "1 of 22 passed, 21 missing")
+	testkit.Contains(t, b.exits(1, "-run", "^read-", "-replay", tapes), "1 of 2 passed, 1 missing")
 
 	for change, c := range map[string]struct {
 		edit func(*trial)
