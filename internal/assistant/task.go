@@ -16,6 +16,7 @@ import (
 
 // The items of a task's log. Each is an awl.Report.
 const (
+	kindAssigned  = "assigned"  // the step of the workflow that it is
 	kindReported  = "reported"  // by finish_task
 	kindCompleted = "completed" // with the values that were found otherwise
 )
@@ -57,7 +58,8 @@ func (d *driver) runTask(ctx context.Context, step awl.Step, task awl.Assignment
 		}
 		recalled := d.recall(ctx, &m, task.Goal)
 		run.Kind, run.Prompt, run.Options = KindTask, task.Name+": "+clipped(task.Goal, 1000), m.Options
-		return d.Sessions.Submit(ctx, run, userMessage(d.contextPart(run.Workspace, recalled), steward.TextPart(workflow.Prompt(task, pool.Has))))
+		return d.Sessions.Submit(ctx, run, userMessage(d.contextPart(run.Workspace, recalled), steward.TextPart(workflow.Prompt(task, pool.Has))),
+			session.Note{Kind: kindAssigned, Body: step})
 	}})
 	if err != nil || end.Status != session.Done {
 		return awl.Report{Failed: true, Reason: strings.TrimPrefix(end.Error, gaveUp)}, err

@@ -7,6 +7,7 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -90,6 +91,7 @@ func serve(ctx context.Context, a *assistant.Assistant, c Config) (err error) {
 	defer server.Close()
 	server.Shell = c.Shell
 	d := &daemon{Assistant: a, info: newInfo(server)}
+	a.Schedule.Console = cmp.Or(server.PublicURL(), server.URL)
 	if err := d.migrate(ctx); err != nil {
 		return err
 	}

@@ -45,6 +45,11 @@ func (m *Memory) LastChange(ctx context.Context) (run string, at time.Time, err 
 	return last.run, last.at, err
 }
 
+// Changed counts the entities and links whose changes by a run can still be undone.
+func (m *Memory) Changed(ctx context.Context, run string) (int, error) {
+	return store.First(ctx, m.DB, store.Column[int], `SELECT COUNT(DISTINCT subject) FROM memory_changes WHERE run = $1`, run)
+}
+
 // Undo takes back what a run's tools saved, expired or linked, and returns the
 // entities and links that it restored. It does so by new versions, so history
 // keeps both the change and its undoing. It spares what others have changed since.

@@ -39,6 +39,11 @@ type Entry struct {
 	Arguments string     `json:"arguments"`
 }
 
+// Decides says whether the entry is a decision about a call, and not its end.
+func (e Entry) Decides() bool {
+	return e.Event != eventDone && e.Event != eventFailed && e.Event != eventInterrupted
+}
+
 func (p *Policy) audit(ctx context.Context, run string, call steward.Call, event, reason string) error {
 	return p.DB.Write(ctx, func(tx *sql.Tx) error { return p.auditIn(ctx, tx, run, call, event, reason) })
 }
@@ -87,12 +92,16 @@ func (p *Policy) Trail(ctx context.Context, run string, limit int) ([]Entry, err
 	if limit == 0 {
 		limit = math.MaxInt32
 	}
+	whose := `run_id = $1`
+	if run == "" {
+		whose = `$1 = ''`
+	}
 	entries, err := store.All(ctx, p.DB,
 		func(e *Entry) []any {
 			return []any{&e.Time, &e.Run, &e.CallID, &e.Tool, &e.Event, &e.Reason, &e.Arguments}
 		}, `
 		SELECT created_at, run_id, call_id, tool, event, reason, arguments FROM policy_audit
-		WHERE $1 IN ('', run_id) ORDER BY created_at DESC LIMIT $2`, run, limit)
+		WHERE `+whose+` ORDER BY created_at DESC LIMIT $2`, run, limit)
 	slices.Reverse(entries)
 	return entries, err
 }

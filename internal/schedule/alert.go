@@ -82,6 +82,9 @@ func (s *Scheduler) mind(ctx context.Context, item session.Exchange, overdue boo
 	}
 	// A model wrote the text, and may have had it from anywhere.
 	n := notify.Notification{Key: "inbox:" + item.ID, Level: notify.Warning, Run: run.ID, Outside: true}
+	if s.Console != "" && !overdue {
+		n.Link = s.Console + "/inbox/" + item.ID
+	}
 	switch text := head(item.Text, maxNotified); {
 	case overdue:
 		n.Key, n.Title, n.Message = "expired:"+item.ID, who+" got no answer", "This was denied, because it had waited for 24 hours:\n\n"+text

@@ -65,6 +65,8 @@ type Scheduler struct {
 	Outbox   *notify.Outbox
 	Log      *slog.Logger
 	Host     Host
+	// Console is the address of the web console, for links. A daemon sets it before [Scheduler.Run].
+	Console string
 
 	mu      sync.Mutex
 	actions map[string]action.Action // the last good ones by key, enabled or not; nil until a reload

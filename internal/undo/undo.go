@@ -62,6 +62,11 @@ func (j Journal) Record(ctx context.Context, run string, c toolbox.Change) error
 	})
 }
 
+// Paths returns the files whose changes by a run can still be undone.
+func (j Journal) Paths(ctx context.Context, run string) ([]string, error) {
+	return store.All(ctx, j.DB, store.Column[string], `SELECT DISTINCT path FROM undo_files WHERE run_id = $1 ORDER BY path`, run)
+}
+
 // Latest returns the last run that has changes to undo, or "", and when it made the last of them.
 func (j Journal) Latest(ctx context.Context) (run string, at time.Time, err error) {
 	last, err := store.First(ctx, j.DB, func(t *store.Time) []any { return []any{&run, t} },

@@ -15,7 +15,10 @@ var files embed.FS
 // console registers the pages.
 func (s *Server) console(mux *http.ServeMux) {
 	mux.HandleFunc("GET /static/{file}", s.static)
+	s.page(mux, "GET /{$}", s.todayPage)
 	s.inboxRoutes(mux)
+	s.runRoutes(mux)
+	s.actionRoutes(mux)
 	s.chatRoutes(mux)
 	s.memoryRoutes(mux)
 	s.reportRoutes(mux)

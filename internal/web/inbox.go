@@ -39,7 +39,7 @@ func (s *Server) inboxPage(r *http.Request) (page, error) {
 		inbox = slices.DeleteFunc(inbox, func(e session.Exchange) bool { return e.ID != id })
 	}
 	view := inboxView{One: id != ""}
-	for _, e := range inbox[:min(len(inbox), inboxPageSize)] {
+	for _, e := range firstOf(inbox, inboxPageSize) {
 		run, err := s.assistant.Sessions.Run(r.Context(), e.Run)
 		if err != nil {
 			return page{}, err

@@ -54,7 +54,7 @@ func (s *Server) view(name string) (*template.Template, error) {
 	if t, ok := s.views.Load(name); ok {
 		return t.(*template.Template), nil //nolint:forcetypeassert // stored below
 	}
-	t, err := template.New("").Funcs(s.viewFuncs()).ParseFS(files, "templates/layout.html", "templates/parts.html", "templates/"+name+".html")
+	t, err := template.New("").Option("missingkey=zero").Funcs(s.viewFuncs()).ParseFS(files, "templates/layout.html", "templates/parts.html", "templates/"+name+".html")
 	if err != nil {
 		return nil, err
 	}
