@@ -102,7 +102,7 @@ func (m *Memory) Correct(ctx context.Context, version, text string, since time.T
 	err = m.write(ctx, func(w *writer) error {
 		old, err := store.First(ctx, w, (*Item).versionFields, selectVersions+`WHERE id = $1 AND kind = 'fact' AND tx_to IS NULL`, version)
 		if errors.Is(err, sql.ErrNoRows) {
-			return InvalidError("the fact has changed meanwhile; look at it again")
+			return InvalidError("the fact has changed meanwhile; open it again")
 		} else if err != nil {
 			return err
 		}
@@ -110,9 +110,19 @@ func (m *Memory) Correct(ctx context.Context, version, text string, since time.T
 		if news.ValidFrom = cmp.Or(exact(since), old.ValidFrom); old.valid().endsAfter(news.ValidFrom) {
 			news.ValidTo = old.ValidTo
 		}
-		if news, err = m.vet(news); err == nil {
-			news, err = w.learnUndoably(ctx, news)
+		if news, err = m.vet(news); err != nil {
+			return err
 		}
+		if news.ValidFrom.Before(old.ValidFrom) { // as mere news, it would end where the old text starts
+			timeline, err := w.timeline(ctx, old.Entity())
+			if err != nil {
+				return err
+			}
+			if _, err := w.vacate(ctx, timeline, news.valid()); err != nil {
+				return err
+			}
+		}
+		news, err = w.learnUndoably(ctx, news)
 		return err
 	})
 	return news, err

@@ -66,13 +66,12 @@ type beliefGrid struct {
 }
 
 type gridPeriod struct {
-	From    time.Time
-	Label   string
+	From    string
 	Present bool
 }
 
 type gridRow struct {
-	Since time.Time
+	Since string
 	Cells []gridCell
 }
 
@@ -84,6 +83,7 @@ type gridCell struct {
 }
 
 func newBeliefGrid(beliefs []memory.Belief, now time.Time) beliefGrid {
+	stamp := func(t time.Time) string { return strings.TrimSuffix(t.Local().Format("2006-01-02 15:04"), " 00:00") }
 	var starts []time.Time
 	shown := beliefs[:min(len(beliefs), maxBeliefs)]
 	for _, b := range shown {
@@ -97,13 +97,13 @@ func newBeliefGrid(beliefs []memory.Belief, now time.Time) beliefGrid {
 	starts = starts[max(0, len(starts)-maxPeriods):]
 	for i, from := range starts {
 		present := !from.After(now) && (i == len(starts)-1 || starts[i+1].After(now))
-		g.Periods = append(g.Periods, gridPeriod{from, strings.TrimSuffix(from.Local().Format("2 Jan 2006, 15:04"), ", 00:00"), present})
+		g.Periods = append(g.Periods, gridPeriod{stamp(from), present})
 	}
 
 	const hues = 4 // in fact.css
 	hue := map[string]int{}
 	for _, b := range slices.Backward(shown) { // from the oldest, so that news changes no colour
-		row := gridRow{Since: b.Since}
+		row := gridRow{Since: stamp(b.Since)}
 		for _, from := range starts {
 			v, _ := b.At(from)
 			if last := len(row.Cells) - 1; last >= 0 && row.Cells[last].ID == v.ID {

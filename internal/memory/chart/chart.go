@@ -172,7 +172,7 @@ func (f *figure) setClocks(g memory.Graph, o Options) {
 		valid, known = append(valid, v.ValidFrom, v.ValidTo), append(known, v.TxFrom, v.TxTo)
 	}
 	f.True = &clock{Name: "true_at", Label: "True at", Hint: "The world as it was then"}
-	f.Known = &clock{Name: "known_at", Label: "Known at", Hint: "Going by what Steward had learnt until then"}
+	f.Known = &clock{Name: "known_at", Label: "Known at", Hint: "What Steward had learnt by then"}
 	f.True.set(valid, g.Now, o.TrueAt)
 	f.Known.set(known, g.Now, o.KnownAt)
 }
