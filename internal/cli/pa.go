@@ -116,8 +116,8 @@ The flags end at "--", or at the first word that is not one.
 
 A context level says how much is recalled into a turn: none, minimal, moderate or
 comprehensive. A request's beats the session's, which beats the default.`
-	cmd.Example = `  steward pa Why is the disk full?
-  steward pa --context none -- --force is in my logs. What sets it?
+	cmd.Example = `  steward pa "Why is the disk full?"
+  steward pa --context none -- --force is in my logs, find what sets it
   steward pa --remember -- Always use metric units
   steward pa --remember --scope k8s -- Never change the prod cluster`
 	p.addFlags(cmd)

@@ -91,13 +91,13 @@ func resolved(path string) string {
 
 // Prompt is what a model is told of the project.
 func (p Project) Prompt() string {
-	text := fmt.Sprintf("The user's project %s is in %s.", p.Name, p.Path)
+	lines := []string{fmt.Sprintf("The user's project %s is in %s.", p.Name, p.Path)}
 	for _, part := range [][2]string{{"Build with", p.Build}, {"Test with", p.Test}, {"Their notes", p.Notes}} {
 		if part[1] != "" {
-			text += "\n" + part[0] + ": " + part[1]
+			lines = append(lines, part[0]+": "+part[1])
 		}
 	}
-	return text
+	return strings.Join(lines, "\n")
 }
 
 // AddProject registers a folder, or finds it registered, and has change fill in the rest.
