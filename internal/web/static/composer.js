@@ -79,7 +79,7 @@ export function composer({ send, complete }) {
     setFiles([]);
     closeMenu();
     if (await send(message)) return;
-    setText([message.text, box.value].filter(Boolean).join("\n"));
+    setText([message.text, box.value.trim()].filter(Boolean).join("\n"));
     setFiles([...message.files, ...files]);
   });
 
