@@ -48,7 +48,7 @@ func (d *driver) join(ctx context.Context, c child) (end ending, err error) {
 		return end, err
 	}
 	if lease != nil {
-		switch err := d.drive(ctx, lease, c.plan, childFace{d.face}).Err; {
+		switch err := d.drive(ctx, lease, c.plan, childFace{d.face, lease.Run.Kind == KindSpecialist}).Err; {
 		case errors.Is(err, usage.ErrBudget):
 			return end, access.Halt(err) // the child stays open, so a higher budget resumes it too
 		case errors.Is(err, steward.ErrSuspended), err != nil && ctx.Err() != nil:
@@ -98,12 +98,17 @@ func (e ending) told() string {
 }
 
 // A childFace lets a child ask the person, and keeps its text off their screen.
-type childFace struct{ Face }
+type childFace struct {
+	Face
+	calls bool // its tool calls are shown, as those of an only child can be
+}
 
 func (childFace) Begin(session.Run) {}
 
 func (f childFace) Show(event steward.Event) {
 	if event.Kind == steward.EventRetry {
 		f.Note(event.Text)
+	} else if f.calls && (event.Kind == steward.EventToolCall || event.Kind == steward.EventToolResult) {
+		f.Face.Show(event)
 	}
 }
