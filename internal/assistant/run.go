@@ -140,6 +140,9 @@ func (d *driver) Ask(ctx context.Context, q access.Question) (access.Answer, err
 	if d.task != nil { // several may be asking at once
 		q.Text = "Task " + oneLine(d.Run.Prompt, 100) + "\n\n" + q.Text
 	}
+	if d.Run.Guest != "" && q.Kind == access.KindApproval {
+		q.Text += " The request comes from the MCP client " + d.Run.Guest + "."
+	}
 	return d.Lease.Ask(ctx, q, d.face.Prompter())
 }
 

@@ -156,7 +156,7 @@ func TestPreferenceWaitsEvenWhenTrusted(t *testing.T) {
 	has(t, g.call("search_knowledge", `{}`).Text, "Nothing")
 	g.leave()
 
-	has(t, steward(t, "inbox"), "Be terse")
+	has(t, steward(t, "inbox"), "Be terse", "from the MCP client Desk-app")
 	steward(t, "approve", r.Waiting[0].ID)
 	has(t, connect(t).outcome(r).Text, "Saved user_preference:tone")
 }
