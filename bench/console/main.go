@@ -18,6 +18,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"runtime/pprof"
 	"slices"
 	"strings"
 	"syscall"
@@ -35,8 +36,8 @@ const (
 
 var pages = []string{
 	"/", "/chat", "/chat?session=long", "/inbox",
-	"/runs", "/runs?status=failed", "/runs?status=cancelled", "/runs/r1",
-	"/actions", "/actions/action-3",
+	"/runs", "/runs?status=failed", "/runs?kind=workflow", "/runs?session=s1", "/runs?q=nowhere", "/runs?q=nowhere&status=done&kind=ask", "/runs/r1",
+	"/actions", "/actions/action-3", "/actions/action-3/edit",
 	"/memory", "/memory?page=1000", "/memory?q=deploy+checkout", "/memory?type=lesson_learned&past=1",
 	"/memory/fact?id=fact-0", "/memory/graph", "/memory/graph?q=deploy+checkout", "/memory/graph?id=fact-0",
 	"/reports", "/reports/notes-1.md", "/reports/runs.csv?page=500", "/reports/runs.jsonl?page=500",
@@ -45,6 +46,7 @@ var pages = []string{
 
 func main() {
 	n := flag.Int("n", 100_000, "runs, and memories")
+	profile := flag.String("cpuprofile", "", "write a CPU profile to this `file`")
 	flag.Parse()
 	if flag.NArg() == 0 {
 		log.Fatal("usage: console [-n N] FOLDER [PAGE...]")
@@ -52,7 +54,14 @@ func main() {
 	if flag.NArg() > 1 {
 		pages = flag.Args()[1:]
 	}
-	if err := run(context.Background(), flag.Arg(0), *n); err != nil {
+	if *profile != "" {
+		file, err := os.Create(*profile)
+		if err != nil || pprof.StartCPUProfile(file) != nil {
+			log.Fatal("cannot profile: ", err)
+		}
+	}
+	err := run(context.Background(), flag.Arg(0), *n)
+	if pprof.StopCPUProfile(); err != nil {
 		log.Fatal(err)
 	}
 }

@@ -73,9 +73,27 @@ var catalogue = sync.OnceValue(embedded.GetAll)
 
 var dateSuffix = regexp.MustCompile(`[-@](\d{8}|\d{4}-\d\d-\d\d|latest)$`)
 
-// listed finds a model in the embedded list. If it is not there under its very
-// name, an alias and its dated snapshots stand for each other.
-func listed(spec Spec) (model catwalk.Model, ok bool) {
+// found holds the result of each search, by label, since a list of runs prices the same few models over and over.
+var found sync.Map
+
+// listed finds a model in the embedded list.
+func listed(spec Spec) (catwalk.Model, bool) {
+	type result struct {
+		model catwalk.Model
+		ok    bool
+	}
+	entry, _ := found.Load(spec.Label())
+	r, known := entry.(result)
+	if !known {
+		r.model, r.ok = search(spec)
+		found.Store(spec.Label(), r)
+	}
+	return r.model, r.ok
+}
+
+// search goes through the list. If a model is not there under its very name,
+// an alias and its dated snapshots stand for each other.
+func search(spec Spec) (model catwalk.Model, ok bool) {
 	p := providerNamed(spec.Provider)
 	if p == nil || p.Local() {
 		return model, false

@@ -17,7 +17,7 @@ type Filter struct {
 	Status  Status
 	Kind    string
 	Daemon  bool   // only those of the daemon that are no message of the user's
-	Words   string // that the prompt must all hold
+	Words   string // that the prompt's first 200 characters must all hold
 	Before  string // only those that follow this run in the list
 	Limit   int
 }
@@ -28,7 +28,14 @@ func (s *Store) Runs(ctx context.Context, f Filter) ([]Run, error) {
 		return nil, err
 	}
 	// Only the conditions that are set are written, or no index could serve them.
-	where, args := `parent_id = $2`, []any{cmp.Or(f.Limit, math.MaxInt32), f.Parent}
+	// SQLite cannot tell which index serves best, so || '' takes the others from it.
+	parent, status, kind := `parent_id`, `status`, `kind`
+	if f.Session != "" {
+		parent += ` || ''`
+	} else if f.Words != "" {
+		status, kind = status+` || ''`, kind+` || ''`
+	}
+	where, args := parent+` = $2`, []any{cmp.Or(f.Limit, math.MaxInt32), f.Parent}
 	if f.Before != "" {
 		last, err := runIn(ctx, s.DB, f.Before)
 		if err != nil {
@@ -43,11 +50,11 @@ func (s *Store) Runs(ctx context.Context, f Filter) ([]Run, error) {
 		}
 	}
 	and(`session_id = $%d`, f.Session)
-	and(`status = $%d`, string(f.Status))
-	and(`kind = $%d`, f.Kind)
+	and(status+` = $%d`, string(f.Status))
+	and(kind+` = $%d`, f.Kind)
 	escape := strings.NewReplacer(`!`, `!!`, `%`, `!%`, `_`, `!_`)
 	for word := range strings.FieldsSeq(f.Words) {
-		and(`LOWER(prompt) LIKE LOWER($%d) ESCAPE '!'`, "%"+escape.Replace(word)+"%")
+		and(`lower(substr(prompt, 1, 200)) LIKE LOWER($%d) ESCAPE '!'`, "%"+escape.Replace(word)+"%")
 	}
 	if f.Daemon {
 		where += ` AND daemon AND kind <> 'ask'`

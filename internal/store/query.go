@@ -84,7 +84,11 @@ func (t Time) Value() (driver.Value, error) { return t.UTC().Format(timeLayout),
 
 // Scan implements [sql.Scanner].
 func (t *Time) Scan(value any) (err error) {
-	t.Time, err = time.Parse(timeLayout, fmt.Sprint(value))
+	text, ok := value.(string)
+	if !ok {
+		return fmt.Errorf("expected a time as text, not %T", value)
+	}
+	t.Time, err = time.Parse(time.RFC3339, text) // which reads timeLayout, several times as fast
 	return err
 }
 

@@ -25,54 +25,71 @@ type Summary struct {
 	Actions []Share `json:"by_action"` // or by purpose, where no action was behind a request
 }
 
-// An entry is some requests of one model and action, on one local day.
-type entry struct {
-	line
-	day, action string
-}
+// A breakdown holds lines by the name of a day, a model or an action.
+type breakdown map[string][]line
+
+func (b breakdown) add(name string, l line) { b[name] = append(b[name], l) }
 
 // Since sums up the requests from a time on. Days are those of the local time zone.
 func (l *Ledger) Since(ctx context.Context, from time.Time) (Summary, error) {
-	whole, cut, err := l.wholeDays(ctx, from)
+	days, models, actions := breakdown{}, breakdown{}, breakdown{}
+	cut, err := l.wholeDays(ctx, from, days)
 	if err != nil {
 		return Summary{}, err
 	}
-	rest, err := l.minutes(ctx, from, cut)
-	if err != nil {
+	if err := l.wholeActions(ctx, cut, actions); err != nil {
 		return Summary{}, err
 	}
-	var all []line
-	days, models, actions := map[string][]line{}, map[string][]line{}, map[string][]line{}
-	for _, e := range append(whole, rest...) {
-		all, days[e.day] = append(all, e.line), append(days[e.day], e.line)
-		models[e.model], actions[e.action] = append(models[e.model], e.line), append(actions[e.action], e.line)
+	if err := l.minutes(ctx, from, cut, days, actions); err != nil {
+		return Summary{}, err
+	}
+	all := slices.Concat(slices.Collect(maps.Values(days))...)
+	for _, line := range all {
+		models.add(line.model, line)
 	}
 	return Summary{l.share("", all), l.shares(days), l.shares(models), l.shares(actions)}, nil
 }
 
-// wholeDays reads the daily totals, which hold everything from the returned
+// tallyColumns make a line of a tally's rows.
+const tallyColumns = `model, sum(requests), sum(input), sum(output), sum(cache_read), sum(cache_write)`
+
+// wholeDays adds the daily totals, which hold everything from the returned
 // midnight on. That is the first one after from, and after every total that
 // was written in another time zone.
-func (l *Ledger) wholeDays(ctx context.Context, from time.Time) (entries []entry, cut time.Time, err error) {
+func (l *Ledger) wholeDays(ctx context.Context, from time.Time, days breakdown) (cut time.Time, err error) {
 	const longestDay = 25 * time.Hour
 	type row struct {
-		entry
+		line
 		start store.Time
 	}
-	rows, err := store.All(ctx, l.DB, func(r *row) []any { return append(r.fields(), &r.start, &r.action) }, `
-		SELECT model, requests, input, output, cache_read, cache_write, starts_at, action FROM usage_by_day
-		WHERE starts_at > $1 ORDER BY starts_at`, store.Time{Time: from.Add(-longestDay)})
 	cut = midnightFrom(from)
-	for _, r := range rows {
+	for r, err := range store.Each(ctx, l.DB, func(r *row) []any { return append(r.fields(), &r.start) },
+		`SELECT `+tallyColumns+`, starts_at FROM usage_by_day WHERE starts_at > $1 GROUP BY starts_at, model ORDER BY starts_at`,
+		store.Time{Time: from.Add(-longestDay)}) {
 		switch {
+		case err != nil:
+			return cut, err
 		case !Midnight(r.start.Time).Equal(r.start.Time):
-			entries, cut = nil, midnightFrom(r.start.Add(longestDay))
+			clear(days)
+			cut = midnightFrom(r.start.Add(longestDay))
 		case !r.start.Before(cut):
-			r.day = r.start.Local().Format(time.DateOnly)
-			entries = append(entries, r.entry)
+			days.add(r.start.Local().Format(time.DateOnly), r.line)
 		}
 	}
-	return entries, cut, err
+	return cut, nil
+}
+
+func (l *Ledger) wholeActions(ctx context.Context, from time.Time, actions breakdown) error {
+	type row struct {
+		line
+		action string
+	}
+	rows, err := store.All(ctx, l.DB, func(r *row) []any { return append(r.fields(), &r.action) },
+		`SELECT `+tallyColumns+`, action FROM usage_by_day WHERE starts_at >= $1 GROUP BY action, model`, store.Time{Time: from})
+	for _, r := range rows {
+		actions.add(r.action, r.line)
+	}
+	return err
 }
 
 // midnightFrom returns the first start of a local day that is not before t.
@@ -84,9 +101,9 @@ func midnightFrom(t time.Time) time.Time {
 	return day
 }
 
-// minutes reads the requests themselves. SQL knows no time zones, and every
+// minutes adds the requests themselves. SQL knows no time zones, and every
 // zone's days start on a whole minute.
-func (l *Ledger) minutes(ctx context.Context, from, to time.Time) (entries []entry, err error) {
+func (l *Ledger) minutes(ctx context.Context, from, to time.Time, days, actions breakdown) error {
 	type row struct {
 		line
 		Account
@@ -96,18 +113,19 @@ func (l *Ledger) minutes(ctx context.Context, from, to time.Time) (entries []ent
 		`SELECT `+lineColumns+`, substr(created_at, 1, 16) AS at, purpose, action FROM usage_requests
 		WHERE created_at >= $1 AND created_at < $2 GROUP BY model, at, purpose, action`, store.Time{Time: from}, store.Time{Time: to}) {
 		if err != nil {
-			return nil, err
+			return err
 		}
 		at, err := time.Parse("2006-01-02T15:04", r.at)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		entries = append(entries, entry{r.line, at.Local().Format(time.DateOnly), r.label()})
+		days.add(at.Local().Format(time.DateOnly), r.line)
+		actions.add(r.label(), r.line)
 	}
-	return entries, nil
+	return nil
 }
 
-func (l *Ledger) shares(groups map[string][]line) []Share {
+func (l *Ledger) shares(groups breakdown) []Share {
 	shares := []Share{}
 	for _, name := range slices.Sorted(maps.Keys(groups)) {
 		shares = append(shares, l.share(name, groups[name]))

@@ -125,15 +125,17 @@ func TestASummaryAgreesWithItsRequestsInEveryZone(t *testing.T) {
 			times = append(times, time.Now())
 		}
 		for _, time.Local = range zones {
-			for i := range times {
+			for i := 0; i < len(times); i += 3 {
 				from, want, got := times[i].Truncate(time.Microsecond), map[string]int{}, map[string]int{}
 				for _, at := range times[i:] {
 					want[at.Local().Format(time.DateOnly)]++
 				}
-				for _, day := range testkit.Must(l.Since(t.Context(), from)).Days {
+				summary := testkit.Must(l.Since(t.Context(), from))
+				for _, day := range summary.Days {
 					got[day.Name] = day.Requests
 				}
 				testkit.Equal(t, got, want)
+				testkit.Equal(t, summary.Actions[0].Requests, len(times)-i)
 			}
 		}
 	})

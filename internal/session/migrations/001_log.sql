@@ -29,10 +29,11 @@ CREATE TABLE runs (
     updated_at  TEXT NOT NULL
 );
 CREATE INDEX runs_by_session ON runs (session_id, created_at);
-CREATE INDEX runs_by_parent ON runs (parent_id, created_at, id);
-CREATE INDEX runs_by_status ON runs (parent_id, status, created_at, id);
-CREATE INDEX runs_by_kind ON runs (parent_id, kind, created_at, id);
-CREATE INDEX runs_of_user ON runs (created_at) WHERE parent_id = '' AND kind = 'ask';
+-- The columns after id let a filter that admits little pass over runs without reading their rows.
+CREATE INDEX runs_by_parent ON runs (parent_id, created_at, id, status, kind, lower(substr(prompt, 1, 200)));
+CREATE INDEX runs_by_status ON runs (parent_id, status, created_at, id, kind);
+CREATE INDEX runs_by_kind ON runs (parent_id, kind, created_at, id, status);
+CREATE INDEX runs_of_children ON runs (session_id) WHERE parent_id <> '';
 CREATE INDEX runs_held ON runs (holder) WHERE holder IS NOT NULL;
 CREATE INDEX runs_waiting ON runs (created_at) WHERE status = 'waiting';
 CREATE INDEX runs_unfinished ON runs (status)

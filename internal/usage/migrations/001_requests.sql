@@ -49,5 +49,5 @@ CREATE TABLE usage_by_day (
     output      BIGINT NOT NULL,
     cache_read  BIGINT NOT NULL,
     cache_write BIGINT NOT NULL,
-    PRIMARY KEY (starts_at, action, model)
+    PRIMARY KEY (starts_at, model, action)
 );
