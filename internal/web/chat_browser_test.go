@@ -18,7 +18,8 @@ import (
 
 func (b *browser) say(text string) {
 	b.t.Helper()
-	b.fill("#message", text+"\r")
+	b.fill("#message", text)
+	b.click("#send")
 }
 
 func (b *browser) idle() {

@@ -6,6 +6,8 @@ import { composer } from "./composer.js";
 const byId = (id) => document.getElementById(id);
 const [scroller, log, earlier, stop] = ["scroller", "log", "earlier", "stop"].map(byId);
 
+const NEAR = 60; // pixels
+
 let session = new URLSearchParams(location.search).get("session") ?? "";
 let stream, retry;
 let lastItem = ""; // where the stream goes on
@@ -22,7 +24,7 @@ function parse(html) {
 
 /** Changes the conversation, and keeps its end in view if that was. */
 function change(edit) {
-  const atEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 60;
+  const atEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < NEAR;
   edit();
   byId("welcome").hidden = log.childElementCount + byId("pending").childElementCount > 0;
   stop.hidden = !running && sending === 0;
@@ -75,10 +77,10 @@ const complain = (error) => notify(error.message, true);
 async function showEarlier() {
   const page = await request(address("/chat/earlier", { upto: earlier.value }));
   const entries = new Map(parse(page.entries ?? "").map((entry) => [entry.id, entry])); // a result replaces its call
-  const fromEnd = scroller.scrollHeight - scroller.scrollTop;
+  const below = scroller.scrollHeight - scroller.scrollTop;
   log.prepend(...[...entries.values()].map((entry) => byId(entry.id) ?? entry));
   offerEarlier(page.earlier);
-  scroller.scrollTop = scroller.scrollHeight - fromEnd;
+  scroller.scrollTop = scroller.scrollHeight - below;
 }
 
 function enter(next) {
@@ -145,6 +147,13 @@ byId("chat").addEventListener("click", ({ target }) => {
   const text = target.closest("[data-send]")?.dataset.send;
   if (text && sending === 0) send({ text, files: [] });
 });
+
+// A phone's keyboard, or a growing message, must not cover the end.
+let height = scroller.clientHeight;
+new ResizeObserver(() => {
+  scroller.scrollTop += Math.max(0, height - scroller.clientHeight);
+  height = scroller.clientHeight;
+}).observe(scroller);
 
 const toggle = byId("show-sessions");
 toggle.setAttribute("aria-expanded", location.hash === "#sessions");
