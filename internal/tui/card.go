@@ -92,16 +92,17 @@ func (m *model) step(p assistant.Progress) {
 	id := fmt.Sprint(p.Workflow, p.Step)
 	m.turn.drop(id)
 	switch {
+	case p.Kind == workflow.KindNotify: // it comes as news
 	case p.State == assistant.StepBegun && p.Kind == workflow.KindWait:
 		m.turn.cards = append(m.turn.cards, card{id, "wait", "until " + p.Until.Local().Format(time.DateTime), time.Now()})
-	case p.State == assistant.StepBegun && p.Kind != workflow.KindNotify:
+	case p.State == assistant.StepBegun:
 		m.turn.cards = append(m.turn.cards, card{id, terminal.Line(terminal.StepName(p.Entry), 40), "", time.Now()})
 	case p.State == assistant.StepEnded:
 		mark, text, _ := strings.Cut(m.clean(terminal.Step(p.Entry)), " ")
 		if p.Cost != nil {
 			text += "  " + dollars(*p.Cost)
 		}
-		style := map[string]terminal.Style{"✓": terminal.Green, "✗": terminal.Red, "●": terminal.Blue}[mark]
+		style := map[string]terminal.Style{"✓": terminal.Green, "✗": terminal.Red}[mark]
 		m.interject(item, m.marked(style.Of(mark), terminal.Style{}, text))
 	}
 }

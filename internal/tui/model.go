@@ -130,19 +130,19 @@ func (m *model) print() tea.Cmd {
 
 // submit sends the draft, or queues it behind the turn.
 func (m *model) submit() {
-	text := m.draft.text
-	if strings.TrimSpace(text) == "" || m.leaving {
+	typed, text := m.draft.text, strings.TrimSpace(m.draft.text)
+	if text == "" || m.leaving {
 		return
 	}
 	m.draft, m.menu = editor{}, menu{}
-	if m.history.add(text) {
+	if m.history.add(typed) {
 		m.spawn(func() {
-			if err := m.history.save(context.WithoutCancel(m.ctx), text); err != nil {
+			if err := m.history.save(context.WithoutCancel(m.ctx), typed); err != nil {
 				m.face.Note("the history was not saved: " + err.Error())
 			}
 		})
 	}
-	if text = strings.TrimSpace(text); m.turn != nil {
+	if m.turn != nil {
 		m.queue = append(m.queue, text)
 		return
 	}
