@@ -41,11 +41,16 @@ func (f *Firing) fields() []any {
 }
 
 // Save is the [Step] that records f, or its end.
-func (f Firing) Save(ctx context.Context, tx *sql.Tx) error {
+func (f Firing) Save(ctx context.Context, tx *sql.Tx) error { return f.save(ctx, tx, store.Now()) }
+
+// Backdate is the [Step] that records f as of its slot, behind the firings since.
+func (f Firing) Backdate(ctx context.Context, tx *sql.Tx) error { return f.save(ctx, tx, f.Slot) }
+
+func (f Firing) save(ctx context.Context, tx *sql.Tx, at store.Time) error {
 	_, err := tx.ExecContext(ctx, `
 		INSERT INTO action_firings (id, action, cause, slot, has_run, status, result, outside, created_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
 		ON CONFLICT (id) DO UPDATE SET status = excluded.status, result = excluded.result, outside = excluded.outside`,
-		f.ID, f.Action, f.Cause, f.Slot, f.HasRun, f.Status, f.Result, f.Outside, store.Now())
+		f.ID, f.Action, f.Cause, f.Slot, f.HasRun, f.Status, f.Result, f.Outside, at)
 	return err
 }
 

@@ -129,6 +129,24 @@ func ensure(ctx context.Context, tx *sql.Tx, g Goal) error {
 	return err
 }
 
+// ErrHasState says that a goal has run here, or has had its status set.
+var ErrHasState = errors.New("a goal of that name has a state here already, which stands")
+
+// Adopt stores the state that a goal has reached in another program.
+func Adopt(ctx context.Context, tx *sql.Tx, g Goal) error {
+	if err := g.Status.check(); err != nil {
+		return err
+	}
+	added, err := store.Exec(ctx, tx, `
+		INSERT INTO goal_states (id, script, status, variables, cycles, created_at, last_run, reason, outside)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT DO NOTHING`,
+		g.ID, g.Script, g.Status, store.JSON(g.Vars), g.Cycles, g.Created, g.LastRun, g.Reason, g.Outside)
+	if err == nil && added == 0 {
+		return ErrHasState
+	}
+	return err
+}
+
 // List returns the stored goals and those in the home's goals/ that have not run, by id.
 func (s *Store) List(ctx context.Context) ([]Goal, error) {
 	goals, err := store.All(ctx, s.DB, (*Goal).fields, selectGoals)

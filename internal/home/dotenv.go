@@ -2,6 +2,7 @@ package home
 
 import (
 	"cmp"
+	"errors"
 	"os"
 	"regexp"
 	"strings"
@@ -54,6 +55,26 @@ func parseEnv(path, text string) ([]assignment, error) {
 		entries, known[entry.name], at = append(entries, entry), entry.value, entry.end
 	}
 	return entries, nil
+}
+
+// ReadEnv reads another program's .env. A line that makes no sense costs only itself.
+func ReadEnv(path string) (values map[string]string, problems []error) {
+	text, err := userfile.Read(path)
+	if err != nil {
+		return map[string]string{}, []error{err}
+	}
+	for lines := strings.Split(text, "\n"); ; {
+		entries, err := parseEnv(path, strings.Join(lines, "\n"))
+		if fault, ok := errors.AsType[*userfile.Error](err); ok {
+			lines[fault.Line-1], problems = "", append(problems, err)
+			continue
+		}
+		values = map[string]string{}
+		for _, entry := range entries {
+			values[entry.name] = entry.value
+		}
+		return values, problems
+	}
 }
 
 // withEntry puts a value in the place of a variable's first entry, or at the

@@ -31,7 +31,12 @@ var botName = regexp.MustCompile(`^[\pL\pN_][\pL\pN._-]*$`)
 
 // Open reads the settings of a bot's home, and makes the folder if it is new.
 // An empty bot means $STEWARD_BOT, or else "default".
-func Open(bot string) (*Home, error) {
+func Open(bot string) (*Home, error) { return open(bot, makePrivate) }
+
+// Peek is [Open] for a command that must change nothing. The folder may not exist.
+func Peek(bot string) (*Home, error) { return open(bot, func(string) error { return nil }) }
+
+func open(bot string, prepare func(dir string) error) (*Home, error) {
 	h := &Home{Bot: cmp.Or(bot, os.Getenv("STEWARD_BOT"), "default"), Secrets: new(Secrets)}
 	if !botName.MatchString(h.Bot) {
 		return nil, &SettingError{Name: "the bot's name", Value: h.Bot, Want: "letters, digits, dots, dashes and underscores"}
@@ -39,7 +44,7 @@ func Open(bot string) (*Home, error) {
 	dir := cmp.Or(os.Getenv("STEWARD_HOME"), filepath.Join(homes(), h.Bot))
 	var err error
 	if h.Dir, err = userfile.Abs(dir); err == nil {
-		err = makePrivate(h.Dir)
+		err = prepare(h.Dir)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot use the bot's home: %w; set STEWARD_HOME to a folder of your own", err)

@@ -16,7 +16,7 @@ var (
 	ErrNoEntry     = errors.New("there is no entry of that name")
 )
 
-// AddEntry adds an entry under key in a YAML file of the home.
+// AddEntry adds an entry under key in a YAML file of the home, or at its top level if key is "".
 func (h *Home) AddEntry(ctx context.Context, file, key, name string, value any) error {
 	return h.editTable(ctx, file, key, func(t *Table, lines []string) ([]string, error) {
 		if t.index(name) >= 0 {
@@ -31,6 +31,8 @@ func (h *Home) AddEntry(ctx context.Context, file, key, name string, value any) 
 		case len(t.Entries) > 0:
 			last := t.Entries[len(t.Entries)-1]
 			indent, at = strings.Repeat(" ", indentOf(lines[last.Line-1])), endOfBlock(lines, last.Line-1)
+		case key == "":
+			indent = ""
 		case t.section != nil:
 			at = lineOf(t.section.Key)
 			lines[at-1] = key + ":\n"
@@ -63,7 +65,7 @@ func (h *Home) editTable(ctx context.Context, file, key string, change func(*Tab
 	path := h.Path(file)
 	return h.Edit(ctx, file, func(text string) (string, error) {
 		t, err := parseTable(path, text, key)
-		if err == nil && (isFlow(t.root) || len(t.Entries) > 0 && isFlow(t.section.Value)) {
+		if err == nil && (isFlow(t.root) || key != "" && len(t.Entries) > 0 && isFlow(t.section.Value)) {
 			if text, err = blockStyle(text); err == nil {
 				t, err = parseTable(path, text, key)
 			}

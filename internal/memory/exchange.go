@@ -125,6 +125,10 @@ func (m *Memory) readLines(name string, r io.Reader, now time.Time) ([]line, err
 	return lines, scanner.Err()
 }
 
+// skew is how far ahead a transaction time may be. Memory's clock never goes
+// back, so a time far ahead would stop it until then.
+const skew = time.Hour
+
 func (m *Memory) parse(text []byte, now time.Time) (Item, error) {
 	var r record
 	if err := json.Unmarshal(text, &r); err != nil {
@@ -137,8 +141,6 @@ func (m *Memory) parse(text []byte, now time.Time) (Item, error) {
 		Kind: r.Kind, Text: r.Text, Time: time.Time(r.Time), TxFrom: time.Time(r.TxFrom),
 		Source: *cmp.Or(r.Origin, &Source{Kind: FromImport}),
 	}
-	// Memory's clock never goes back, so a time far ahead would stop it until then.
-	const skew = time.Hour
 	if later(it.TxFrom, time.Time(r.TxTo)).After(now.Add(skew)) {
 		return Item{}, errors.New("tx_from and tx_to cannot be in the future")
 	}
@@ -222,7 +224,7 @@ func (w *writer) restore(ctx context.Context, it Item) (changed bool, err error)
 		}
 		return true, w.withdraw(ctx, rivals[i], it.TxTo) // a later export of the same memory
 	}
-	if slices.ContainsFunc(rivals, func(old Item) bool { return old.valid().overlaps(it.valid()) && old.known().overlaps(it.known()) }) {
+	if slices.ContainsFunc(rivals, it.clashes) {
 		return false, errClash
 	}
 	_, err = w.insert(ctx, it)

@@ -3,6 +3,7 @@ package memory
 import (
 	"cmp"
 	"context"
+	"database/sql"
 	"strings"
 	"time"
 
@@ -19,7 +20,12 @@ type Turn struct {
 // AddTurns stores turns in the order in which they were said. It passes over
 // an empty one, and one whose conversation already has its id.
 func (m *Memory) AddTurns(ctx context.Context, turns ...Turn) error {
-	return m.write(ctx, func(w *writer) error {
+	return m.DB.Write(ctx, func(tx *sql.Tx) error { return m.AddTurnsIn(ctx, tx, turns...) })
+}
+
+// AddTurnsIn is [Memory.AddTurns] in the caller's transaction.
+func (m *Memory) AddTurnsIn(ctx context.Context, tx *sql.Tx, turns ...Turn) error {
+	return m.writeIn(ctx, tx, func(w *writer) error {
 		for _, t := range turns {
 			turn := Item{
 				Kind: KindTurn, ID: t.ID, Conversation: t.Conversation, Speaker: t.Speaker, Text: m.clean(t.Text),

@@ -21,24 +21,26 @@ type writer struct {
 }
 
 func (m *Memory) write(ctx context.Context, change func(w *writer) error) error {
-	return m.DB.Write(ctx, func(tx *sql.Tx) error {
-		w := &writer{tx: tx, prepared: map[string]*sql.Stmt{}}
-		// The update changes nothing, but makes writers queue on any database.
-		err := tx.QueryRowContext(ctx, `UPDATE memory_clock SET turns = turns RETURNING latest, turns`).Scan((*moment)(&w.now), &w.turns)
-		if err != nil {
+	return m.DB.Write(ctx, func(tx *sql.Tx) error { return m.writeIn(ctx, tx, change) })
+}
+
+func (m *Memory) writeIn(ctx context.Context, tx *sql.Tx, change func(w *writer) error) error {
+	w := &writer{tx: tx, prepared: map[string]*sql.Stmt{}}
+	// The update changes nothing, but makes writers queue on any database.
+	err := tx.QueryRowContext(ctx, `UPDATE memory_clock SET turns = turns RETURNING latest, turns`).Scan((*moment)(&w.now), &w.turns)
+	if err != nil {
+		return err
+	}
+	w.advance()
+	if err := change(w); err != nil {
+		return err
+	}
+	if len(w.docs) > 0 {
+		if err := m.Index.Put(ctx, tx, w.docs...); err != nil {
 			return err
 		}
-		w.advance()
-		if err := change(w); err != nil {
-			return err
-		}
-		if len(w.docs) > 0 {
-			if err := m.Index.Put(ctx, tx, w.docs...); err != nil {
-				return err
-			}
-		}
-		return w.exec(ctx, `UPDATE memory_clock SET latest = $1, turns = $2`, moment(w.now), w.turns)
-	})
+	}
+	return w.exec(ctx, `UPDATE memory_clock SET latest = $1, turns = $2`, moment(w.now), w.turns)
 }
 
 // advance starts a new change. Its time is after every earlier one's, and

@@ -112,6 +112,28 @@ func (o *Outbox) PostIn(ctx context.Context, tx *sql.Tx, n Notification) error {
 	return nil
 }
 
+// Adopt stores a notification that another program has delivered. Its seq is
+// below zero and follows its time, so that no reader takes it for news.
+func (o *Outbox) Adopt(ctx context.Context, tx *sql.Tx, n Notification) error {
+	n, err := o.normalize(n)
+	if err != nil {
+		return err
+	}
+	const origin = 1 << 52 // microseconds: the year 2112, and exact in any JSON
+	if n.Time.UnixMicro() >= origin {
+		return errors.New("its time is far in the future")
+	}
+	for seq := n.Time.UnixMicro() - origin; ; seq++ {
+		added, err := store.Exec(ctx, tx, `
+			INSERT INTO notifications (seq, id, posted_at, level, title, message, action, run_id, link, outside, channels)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, '', '', $8, $9) ON CONFLICT (seq) DO NOTHING`,
+			seq, rand.Text(), store.Time{Time: n.Time}, n.Level, n.Title, n.Message, n.Action, n.Outside, store.JSON(&n.Channels))
+		if err != nil || added > 0 {
+			return err
+		}
+	}
+}
+
 func (o *Outbox) normalize(n Notification) (Notification, error) {
 	n.Level = cmp.Or(Level(strings.ToLower(string(n.Level))), Info)
 	if _, ok := styles[n.Level]; !ok {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/steward/steward/internal/base/process"
 	"github.com/steward/steward/internal/base/userfile"
+	"github.com/steward/steward/internal/home"
 	"github.com/steward/steward/provider/openai"
 )
 
@@ -36,6 +37,20 @@ func (sh *Shelf) AddEnv(ctx context.Context, name, variable string) error {
 	return sh.editEnv(ctx, name, func(variables []string) ([]string, error) {
 		return slices.Compact(slices.Sorted(slices.Values(append(variables, variable)))), nil
 	})
+}
+
+// AdoptEnv is [Shelf.AddEnv] for a skill that need not be installed. It says whether the variable is new to it.
+func AdoptEnv(ctx context.Context, h *home.Home, name, variable string) (added bool, err error) {
+	if err := sharable(variable); err != nil {
+		return false, err
+	}
+	err = (&Shelf{home: h}).editEnv(ctx, name, func(variables []string) ([]string, error) {
+		if added = !slices.Contains(variables, variable); added {
+			variables = append(variables, variable)
+		}
+		return variables, nil
+	})
+	return added, err
 }
 
 // RemoveEnv undoes [Shelf.AddEnv], also for a skill that is gone.

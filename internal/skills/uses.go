@@ -3,6 +3,7 @@ package skills
 import (
 	"cmp"
 	"context"
+	"database/sql"
 	"embed"
 	"slices"
 	"time"
@@ -42,6 +43,14 @@ func (sh *Shelf) Stats(ctx context.Context) ([]Stat, error) {
 	}
 	slices.SortStableFunc(stats, func(a, b Stat) int { return b.Uses - a.Uses })
 	return stats, nil
+}
+
+// AdoptUses adds the uses that a skill has had in another program.
+func AdoptUses(ctx context.Context, tx *sql.Tx, s Stat) error {
+	_, err := tx.ExecContext(ctx, `
+		INSERT INTO skill_uses (name, uses, last_used) VALUES ($1, $2, $3)
+		ON CONFLICT (name) DO UPDATE SET uses = skill_uses.uses + excluded.uses`, s.Name, s.Uses, s.LastUsed)
+	return err
 }
 
 // count records a use, which is not worth holding up a run for. A deadline

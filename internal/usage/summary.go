@@ -43,6 +43,9 @@ func (l *Ledger) Since(ctx context.Context, from time.Time) (Summary, error) {
 	if err := l.minutes(ctx, from, cut, days, actions); err != nil {
 		return Summary{}, err
 	}
+	if err := l.billed(ctx, from, days, actions); err != nil {
+		return Summary{}, err
+	}
 	all := slices.Concat(slices.Collect(maps.Values(days))...)
 	for _, line := range all {
 		models.add(line.model, line)

@@ -27,6 +27,7 @@ type line struct {
 	model    string
 	requests int
 	tokens   steward.Usage
+	billed   float64 // what they cost, if that does not follow from their tokens
 }
 
 const lineColumns = `model, count(*), sum(input), sum(output), sum(cache_read), sum(cache_write)`
@@ -57,7 +58,7 @@ func byModel(lines []line) []line {
 	sums := map[string]line{}
 	for _, next := range lines {
 		sum := sums[next.model]
-		sums[next.model] = line{next.model, sum.requests + next.requests, sum.tokens.Add(next.tokens)}
+		sums[next.model] = line{next.model, sum.requests + next.requests, sum.tokens.Add(next.tokens), sum.billed + next.billed}
 	}
 	return slices.SortedFunc(maps.Values(sums), func(a, b line) int { return cmp.Compare(a.model, b.model) })
 }

@@ -84,22 +84,27 @@ func counted(req steward.Request, reply steward.Message) steward.Usage {
 func (l *Ledger) record(ctx context.Context, a Account, model string, u steward.Usage) error {
 	err := l.DB.Write(ctx, func(tx *sql.Tx) error {
 		now := store.Now()
-		if _, err := tx.ExecContext(ctx, `
-			INSERT INTO usage_requests (run_id, root_id, created_at, purpose, action, model, input, output, cache_read, cache_write)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`,
-			a.Run, a.Root, now, a.Purpose, a.Action, model, u.Input, u.Output, u.CacheRead, u.CacheWrite); err != nil {
+		if err := enter(ctx, tx, now, a, model, u); err != nil {
 			return err
 		}
 		if err := byRoot.add(ctx, tx, model, u, a.Root); err != nil {
 			return err
 		}
-		if err := byQuarter.add(ctx, tx, model, u, quarterOf(now.Time)); err != nil {
-			return err
-		}
-		return byDay.add(ctx, tx, model, u, store.Time{Time: Midnight(now.Time)}, a.label())
+		return byQuarter.add(ctx, tx, model, u, quarterOf(now.Time))
 	})
 	if err != nil {
 		return fmt.Errorf("recording usage: %w", err)
 	}
 	return nil
+}
+
+// enter puts a request where summaries look.
+func enter(ctx context.Context, tx *sql.Tx, at store.Time, a Account, model string, u steward.Usage) error {
+	if _, err := tx.ExecContext(ctx, `
+		INSERT INTO usage_requests (run_id, root_id, created_at, purpose, action, model, input, output, cache_read, cache_write)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`,
+		a.Run, a.Root, at, a.Purpose, a.Action, model, u.Input, u.Output, u.CacheRead, u.CacheWrite); err != nil {
+		return err
+	}
+	return byDay.add(ctx, tx, model, u, store.Time{Time: Midnight(at.Time)}, a.label())
 }
