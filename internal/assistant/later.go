@@ -13,8 +13,8 @@ import (
 	"github.com/steward/steward/internal/store"
 )
 
-// ErrSuspend, as the cause with which a context ends, says that the process is
-// stopping and not the user. A run is then left interrupted, and not cancelled.
+// ErrSuspend is the cause with which a context ends when it is the process that is
+// stopping, and not the user. A run is then left interrupted, and not cancelled.
 var ErrSuspend = errors.New("the daemon is stopping")
 
 // ErrKeyUsed refuses a message whose key is that of a different one.

@@ -22,7 +22,9 @@ func (s *site) serveCommands() *site {
 	s.stop()
 	ctx, cancel := context.WithCancel(s.t.Context())
 	ended := make(chan int, 1)
-	go func() { ended <- cli.Run(ctx, []string{"serve"}, cli.Streams{In: strings.NewReader(""), Out: io.Discard, Err: io.Discard}) }()
+	go func() {
+		ended <- cli.Run(ctx, []string{"serve"}, cli.Streams{In: strings.NewReader(""), Out: io.Discard, Err: io.Discard})
+	}()
 	s.until("steward serve", func() bool { info, _ := daemon.Running(s.Assistant); return info != nil })
 	s.stop = func() {
 		s.stop = func() {}

@@ -25,7 +25,8 @@ func (s *site) knock(method, path, body string, headers ...string) http.Response
 			request.Host = headers[i+1]
 		}
 	}
-	response := testkit.Must(http.DefaultTransport.RoundTrip(request))
+	response, err := http.DefaultTransport.RoundTrip(request)
+	testkit.Check(s.t, err)
 	defer response.Body.Close()
 	testkit.Must(io.Copy(io.Discard, response.Body))
 	return *response
