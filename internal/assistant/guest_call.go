@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"iter"
 	"strings"
+	"time"
 
 	"github.com/steward/steward"
 	"github.com/steward/steward/internal/session"
@@ -43,7 +44,22 @@ func (d *driver) makeCall(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return d.loop(ctx, &steward.Agent{Model: caller(last(calls)), Resolve: tools.resolve, History: d.Lease})
+	call := last(calls)
+	err = d.loop(ctx, &steward.Agent{Model: caller(call), Resolve: tools.resolve, History: d.Lease})
+	if err == nil && call.Name == "save_knowledge" {
+		d.embedNewest(ctx)
+	}
+	return err
+}
+
+// embedNewest makes a fact findable by its meaning. A home that only guests
+// use has no model to wait for, which is when vectors are usually made.
+func (a *Assistant) embedNewest(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	if err := a.Memory.Index.Embed(ctx, nil); err != nil && ctx.Err() == nil {
+		a.Log.WarnContext(ctx, "some memories have no vector yet", "error", err)
+	}
 }
 
 // caller stands in for a model. It makes one call, and then answers or fails with the result.
