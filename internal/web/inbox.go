@@ -53,10 +53,12 @@ func (s *Server) inboxPage(r *http.Request) (page, error) {
 // settleItem takes the forms of the template "question".
 func (s *Server) settleItem(r *http.Request) (result, error) {
 	kind, answer, notice := access.KindQuestion, access.Answer{Text: formText(r, "text")}, "Answered."
-	choice, err := strconv.ParseUint(r.FormValue("choice"), 10, 16)
+	var err error
 	switch verdict := r.FormValue("verdict"); {
-	case err == nil:
-		answer.Text = strconv.FormatUint(choice+1, 10)
+	case r.Form.Has("choice"):
+		if answer.Text, err = s.chosen(r); err != nil {
+			return result{}, err
+		}
 	case verdict == "approve":
 		kind, answer, notice = access.KindApproval, access.Answer{}, "Approved."
 	case verdict == "always":
@@ -70,4 +72,19 @@ func (s *Server) settleItem(r *http.Request) (result, error) {
 	}
 	_, err = s.assistant.AnswerLater(r.Context(), r.PathValue("id"), kind, answer)
 	return result{Notice: notice}, err
+}
+
+// chosen returns the text of a choice. The form gives its place, since the page may have masked the text.
+func (s *Server) chosen(r *http.Request) (string, error) {
+	inbox, err := s.assistant.Sessions.Inbox(r.Context())
+	if err != nil {
+		return "", err
+	}
+	place, err := strconv.Atoi(r.FormValue("choice"))
+	for _, item := range inbox {
+		if item.ID == r.PathValue("id") && err == nil && place >= 0 && place < len(item.Choices) {
+			return item.Choices[place], nil
+		}
+	}
+	return "", invalid("No question that waits has that choice. It may have been answered or withdrawn.")
 }
