@@ -35,10 +35,9 @@ require (
 
 require (
 	github.com/kljensen/snowball v0.10.0
+	github.com/tailscale/hujson v0.0.0-20260727124030-b80ff77dac4f
 	github.com/tphakala/simd v1.16.0
 )
-
-require github.com/tailscale/hujson v0.0.0-20260727124030-b80ff77dac4f // indirect
 
 require (
 	github.com/cespare/xxhash/v2 v2.3.0 // indirect

@@ -13,7 +13,7 @@ import (
 // A Turn is one message of a conversation.
 type Turn struct {
 	ID, Conversation, Speaker, Text string
-	Time                            time.Time // zero is now
+	Time, Learnt                    time.Time // when it was said, and when stored; zero is now
 	Source                          Source
 }
 
@@ -29,7 +29,7 @@ func (m *Memory) AddTurnsIn(ctx context.Context, tx *sql.Tx, turns ...Turn) erro
 		for _, t := range turns {
 			turn := Item{
 				Kind: KindTurn, ID: t.ID, Conversation: t.Conversation, Speaker: t.Speaker, Text: m.clean(t.Text),
-				Time: exact(t.Time), Source: t.Source,
+				Time: exact(t.Time), TxFrom: exact(t.Learnt), Source: t.Source,
 			}
 			if _, err := w.addTurn(ctx, turn); err != nil {
 				return err

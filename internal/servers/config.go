@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/goccy/go-yaml"
+
 	"github.com/steward/steward/internal/base/userfile"
 	"github.com/steward/steward/internal/home"
 	"github.com/steward/steward/mcp"
@@ -187,6 +189,30 @@ func Add(ctx context.Context, h *home.Home, name string, c Config) error {
 	}
 	return err
 }
+
+// AddIfNew is [Add], but an entry that is there already with the same settings is no error.
+func AddIfNew(ctx context.Context, h *home.Home, name string, c Config) (added bool, err error) {
+	entries, err := Load(h, slog.New(slog.DiscardHandler))
+	if err != nil {
+		return false, err
+	}
+	written := func(c Config) string {
+		text, _ := yaml.Marshal(c) // it is all text
+		return string(text)
+	}
+	for _, e := range entries {
+		if e.Name == name && written(e.Config) == written(c) {
+			return false, nil
+		} else if e.Name == name {
+			return false, ErrTaken
+		}
+	}
+	err = Add(ctx, h, name, c)
+	return err == nil, err
+}
+
+// ErrTaken is from [AddIfNew].
+var ErrTaken = errors.New("a different server has that name here, and stays")
 
 // Remove takes an entry out of the file, and forgets its login.
 func Remove(ctx context.Context, h *home.Home, name string) error {

@@ -41,7 +41,9 @@ func (l *Ledger) total(lines []line) Total {
 	priced := true
 	for _, line := range byModel(lines) { // looking up a price is slow, so do it once a model
 		t.Usage, t.Requests = t.Usage.Add(line.tokens), t.Requests+line.requests
-		if usd, known := l.Prices.Cost(line.model, line.tokens); known {
+		if line.billed > 0 {
+			t.known += line.billed
+		} else if usd, known := l.Prices.Cost(line.model, line.tokens); known {
 			t.known += usd
 		} else {
 			t.unpriced, priced = t.unpriced.Add(line.tokens), false
@@ -56,11 +58,16 @@ func (l *Ledger) total(lines []line) Total {
 // byModel merges the lines of each model. They are sorted, so that rounding is the same each time.
 func byModel(lines []line) []line {
 	sums := map[string]line{}
+	var billed []line // kept apart, since their tokens are not to be priced
 	for _, next := range lines {
+		if next.billed > 0 {
+			billed = append(billed, next)
+			continue
+		}
 		sum := sums[next.model]
-		sums[next.model] = line{next.model, sum.requests + next.requests, sum.tokens.Add(next.tokens), sum.billed + next.billed}
+		sums[next.model] = line{model: next.model, requests: sum.requests + next.requests, tokens: sum.tokens.Add(next.tokens)}
 	}
-	return slices.SortedFunc(maps.Values(sums), func(a, b line) int { return cmp.Compare(a.model, b.model) })
+	return append(billed, slices.SortedFunc(maps.Values(sums), func(a, b line) int { return cmp.Compare(a.model, b.model) })...)
 }
 
 // runsPerQuery is far below any database's limit on parameters.
