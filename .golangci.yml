@@ -81,7 +81,7 @@ linters:
 
     # Imports point down. From the top, the floors are:
     #
-    #   faces      internal/{cli,tui,web,mcpserve,daemon}, and internal/terminal, which they share
+    #   faces      internal/{cli,tui,web,mcpserve,daemon,backup}, and internal/terminal, which they share
     #   assistant  internal/assistant
     #   features   every package in internal/ that is not named here
     #   ground     internal/{home,store,sandbox,embedding,recall,awl,trigger,event,queue}
@@ -150,7 +150,7 @@ linters:
           files:
             - "${base-path}/internal/**"
             - "!${base-path}/internal/{base,home,store,sandbox,embedding,recall,awl,trigger,event,queue}/**"
-            - &not-above "!${base-path}/internal/{assistant,cli,tui,web,mcpserve,daemon,terminal}/**"
+            - &not-above "!${base-path}/internal/{assistant,cli,tui,web,mcpserve,daemon,backup,terminal}/**"
             - "!${base-path}/internal/schedule/**" # it joins actions, runs and notifications in one transaction
             - "!${base-path}/internal/memory/chart/**" # it draws what its parent holds
             - "!$test"
@@ -167,7 +167,7 @@ linters:
 
         below-faces:
           list-mode: lax
-          files: ["${base-path}/internal/**", "!${base-path}/internal/{cli,tui,web,mcpserve,daemon,terminal}/**"]
+          files: ["${base-path}/internal/**", "!${base-path}/internal/{cli,tui,web,mcpserve,daemon,backup,terminal}/**"]
           deny:
             - { pkg: github.com/steward/steward/internal/cli, desc: &no-face only a face imports a face }
             - { pkg: github.com/steward/steward/internal/daemon, desc: *no-face }

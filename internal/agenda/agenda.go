@@ -61,6 +61,7 @@ type Memo struct {
 
 	Seen   *string `json:"seen,omitempty"`   // what its watch gave for the last run that did not fail
 	Seeing *string `json:"seeing,omitempty"` // and for Run
+	Blind  bool    `json:"blind,omitempty"`  // Seen is out of date, so the next look only replaces it
 }
 
 // A Result is what a run answered.

@@ -88,6 +88,9 @@ type Assistant struct {
 
 // Open opens a home's database. It starts no server and sends no request.
 func Open(ctx context.Context, h *home.Home, log *slog.Logger) (*Assistant, error) {
+	if err := CheckWhole(h); err != nil {
+		return nil, err
+	}
 	catalogue, err := models.New(h, log)
 	if err != nil {
 		return nil, err

@@ -41,5 +41,5 @@ func OpenDatabase(ctx context.Context, h *home.Home) (*store.DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	return store.Options{Schemas: Schemas(), Snapshots: h.Path("snapshots")}.Open(ctx, cmp.Or(url, h.Path("state.db")))
+	return store.Options{Schemas: Schemas(), Complete: true, Snapshots: h.Path("snapshots")}.Open(ctx, cmp.Or(url, h.Path("state.db")))
 }

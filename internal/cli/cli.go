@@ -176,7 +176,9 @@ func (c *cli) root() *cobra.Command {
 		c.askCommand(), c.sessionsCommand(), c.runsCommand(), c.mcpCommand(), c.configCommand(),
 		c.setupCommand(), c.doctorCommand(), c.debugCommand(), c.versionCommand(),
 		c.permissionsCommand(), c.undoCommand(), c.auditCommand(), c.costCommand(), c.statsCommand(), c.pluginCommand(), c.skillCommand(), c.reportsCommand(), c.goals())
+	root.AddCommand(c.importCommand())
 	root.AddCommand(c.notificationsCommand())
+	root.AddCommand(c.backupCommand(), c.restoreCommand())
 	root.AddCommand(c.inboxCommands()...)
 	root.AddCommand(c.workflowCommands()...)
 	root.AddCommand(c.promptCommands()...)

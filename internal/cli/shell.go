@@ -19,7 +19,7 @@ import (
 )
 
 // ownProcess are the commands that need a process or a terminal to themselves.
-var ownProcess = []string{"serve", "interactive", "setup", "completion", "mcp serve"}
+var ownProcess = []string{"serve", "interactive", "setup", "restore", "completion", "mcp serve"}
 
 // A shell runs the tree's commands for a chat, with the assistant that the chat has open.
 type shell struct {

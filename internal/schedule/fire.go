@@ -154,11 +154,17 @@ func (s *Scheduler) prepare(ctx context.Context, f *firing) error {
 		if err != nil {
 			return fmt.Errorf("watching %s: %w", a.Watch.Tool, err)
 		}
-		if f.Before != nil && *f.Before == sight.Text && f.Cause != agenda.ByHand {
+		blind := f.state.Blind
+		if !blind && f.Before != nil && *f.Before == sight.Text && f.Cause != agenda.ByHand {
 			s.conclude(f, agenda.Skipped, "what it watches has not changed", time.Now())
 			return nil
 		}
-		f.Sight = &sight
+		f.Sight, f.state.Blind = &sight, false
+		if blind && f.Cause != agenda.ByHand {
+			f.see()
+			s.conclude(f, agenda.Skipped, "it has taken its first look since a restore", time.Now())
+			return nil
+		}
 	}
 	if a.Kind() != action.Reminder {
 		return s.start(ctx, f)

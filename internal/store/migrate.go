@@ -5,6 +5,7 @@ import (
 	"context"
 	"database/sql"
 	"embed"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -12,6 +13,9 @@ import (
 	"slices"
 	"time"
 )
+
+// ErrNewer is wrapped by the error for a database whose tables this program does not know.
+var ErrNewer = errors.New("a newer Steward has written it")
 
 // A Schema is one subsystem's tables.
 type Schema struct {
@@ -85,14 +89,19 @@ func (db *DB) behind(ctx context.Context, q Querier) (map[string]int, error) {
 	if err != nil {
 		return nil, err
 	}
+	for scope := range stored {
+		if db.complete && !slices.ContainsFunc(db.schemas, func(s Schema) bool { return s.Scope == scope }) {
+			return nil, fmt.Errorf("%w (this one does not know the tables of %s); upgrade Steward", ErrNewer, scope)
+		}
+	}
 	current := true
 	for _, schema := range db.schemas {
 		known, err := schema.stepCount()
 		if err != nil {
 			return nil, err
 		} else if stored[schema.Scope] > known {
-			return nil, fmt.Errorf("a newer Steward has written it (%s is at version %d, and this one knows %d); upgrade Steward",
-				schema.Scope, stored[schema.Scope], known)
+			return nil, fmt.Errorf("%w (%s is at version %d, and this one knows %d); upgrade Steward",
+				ErrNewer, schema.Scope, stored[schema.Scope], known)
 		}
 		current = current && stored[schema.Scope] == known
 	}

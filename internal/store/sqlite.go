@@ -115,7 +115,7 @@ func (sqliteFile) newestFirst() string { return "rowid DESC" }
 func (f sqliteFile) check(ctx context.Context, db *DB) error {
 	findings, err := All(ctx, db, Column[string], `PRAGMA integrity_check(5)`)
 	if err == nil && !slices.Equal(findings, []string{"ok"}) {
-		err = fmt.Errorf("%s is damaged (%s); restore it from a backup", f, strings.Join(findings, "; "))
+		err = fmt.Errorf("%s %w (%s); restore it from a backup", f, errDamaged, strings.Join(findings, "; "))
 	}
 	return err
 }
@@ -142,12 +142,23 @@ func (f sqliteFile) snapshot(ctx context.Context, _ *DB, path string) error {
 	return errors.Join(err, conn.Close())
 }
 
-func fileRemedy(err error) string {
-	code := 0
+var errDamaged = errors.New("is damaged")
+
+// Damaged says whether an error of this package means that the database's file is.
+func Damaged(err error) bool {
+	code := codeOf(err)
+	return code == sqlite3.SQLITE_NOTADB || code == sqlite3.SQLITE_CORRUPT || errors.Is(err, errDamaged)
+}
+
+func codeOf(err error) int {
 	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
-		code = failure.Code() & 0xff
+		return failure.Code() & 0xff
 	}
-	switch {
+	return 0
+}
+
+func fileRemedy(err error) string {
+	switch code := codeOf(err); {
 	case code == sqlite3.SQLITE_FULL, errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
 		return "the disk is full, so free some space"
 	case code == sqlite3.SQLITE_IOERR:

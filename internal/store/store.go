@@ -16,8 +16,9 @@ import (
 
 // A DB is an open database. Any number of processes may have it open at once.
 type DB struct {
-	engine  engine
-	schemas []Schema
+	engine   engine
+	schemas  []Schema
+	complete bool
 	// With one connection for them all, this process's writers queue in Go and not in the database.
 	writer *sql.DB
 	reader *sql.DB
@@ -62,6 +63,8 @@ func IsURL(location string) bool {
 // Options are for [Options.Open].
 type Options struct {
 	Schemas []Schema
+	// Complete says that the program has no other schemas, so any other in the database is a newer program's.
+	Complete bool
 	// Snapshots is the folder that gets a copy of the database before it is upgraded; "" for no copy.
 	Snapshots string
 }
@@ -73,7 +76,7 @@ func Open(ctx context.Context, location string, schemas ...Schema) (*DB, error) 
 
 // Open is the package's [Open] with options.
 func (o Options) Open(ctx context.Context, location string) (_ *DB, err error) {
-	db := &DB{engine: sqliteFile(location), schemas: append([]Schema{ownSchema}, o.Schemas...)}
+	db := &DB{engine: sqliteFile(location), schemas: append([]Schema{ownSchema}, o.Schemas...), complete: o.Complete}
 	if IsURL(location) {
 		if db.engine, err = newPostgres(location); err != nil {
 			return nil, err
