@@ -82,6 +82,7 @@ linters:
     # Imports point down. From the top, the floors are:
     #
     #   faces      internal/{cli,tui,web,mcpserve,daemon,backup}, and internal/terminal, which they share
+    #   moving in  internal/movein
     #   assistant  internal/assistant
     #   features   every package in internal/ that is not named here
     #   ground     internal/{home,store,sandbox,embedding,recall,awl,trigger,event,queue}
@@ -150,7 +151,7 @@ linters:
           files:
             - "${base-path}/internal/**"
             - "!${base-path}/internal/{base,home,store,sandbox,embedding,recall,awl,trigger,event,queue}/**"
-            - &not-above "!${base-path}/internal/{assistant,cli,tui,web,mcpserve,daemon,backup,terminal}/**"
+            - &not-above "!${base-path}/internal/{assistant,movein,cli,tui,web,mcpserve,daemon,backup,terminal}/**"
             - "!${base-path}/internal/schedule/**" # it joins actions, runs and notifications in one transaction
             - "!${base-path}/internal/memory/chart/**" # it draws what its parent holds
             - "!$test"
@@ -164,6 +165,7 @@ linters:
           files: ["${base-path}/internal/**", *not-above]
           deny:
             - { pkg: github.com/steward/steward/internal/assistant, desc: only a face imports the assistant }
+            - { pkg: github.com/steward/steward/internal/movein, desc: only a face imports movein }
 
         below-faces:
           list-mode: lax

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -89,8 +90,11 @@ func (c *cli) mcpListCommand() *cobra.Command {
 
 func (c *cli) mcpAddCommand() *cobra.Command {
 	var env, headers, readOnly []string
-	var transport string
+	var transport, from string
 	cmd := plainCommand("add NAME COMMAND|URL [ARGUMENT...]", "Add a server", func(ctx context.Context, args []string) (err error) {
+		if from != "" {
+			return c.addServersFrom(ctx, from, args)
+		}
 		config := servers.Config{Transport: home.Scalar(transport), ReadOnlyTools: scalars(readOnly)}
 		if config.Env, err = pairs("--env", env, "="); err != nil {
 			return err
@@ -116,9 +120,21 @@ func (c *cli) mcpAddCommand() *cobra.Command {
 		}
 		return c.printLine(rowOf(h, servers.Entry{Name: args[0], Config: config}), "Added server %s. Check it with steward doctor.", args[0])
 	})
-	cmd.Long = `Add a server to ` + servers.File + `. Put "--" before a command that has flags of its own.`
+	positional := cmd.Args
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if from == "" {
+			return positional(cmd, args)
+		} else if len(env)+len(headers)+len(readOnly)+len(transport) > 0 {
+			return errors.New("--from takes the servers as they are, with no other flag")
+		}
+		return nil
+	}
+	cmd.Long = `Add a server to ` + servers.File + `. Put "--" before a command that has flags of its own.
+
+With --from, the arguments are the names of the servers to take; none means all.`
 	cmd.Example = `  steward mcp add time -- uvx mcp-server-time --local-timezone Europe/Paris
-  steward mcp add wiki https://wiki.example.com/mcp --header 'Authorization: Bearer ${WIKI_TOKEN}'`
+  steward mcp add wiki https://wiki.example.com/mcp --header 'Authorization: Bearer ${WIKI_TOKEN}'
+  steward mcp add --from ~/.cursor/mcp.json wiki time`
 	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
 		return usagef(`%w; if it belongs to the server's command, put "--" before the command`, err)
 	})
@@ -126,6 +142,7 @@ func (c *cli) mcpAddCommand() *cobra.Command {
 	flags.StringArrayVarP(&env, "env", "e", nil, "give the server a variable, as `NAME=value`; ${X} is read at each start")
 	flags.StringArrayVarP(&headers, "header", "H", nil, "send an HTTP header, as `'Name: value'`")
 	flags.StringArrayVar(&readOnly, "readonly", nil, "count the tools that match this `glob` as read-only")
+	flags.StringVar(&from, "from", "", "take servers from this JSON `file` of Claude Desktop, Claude Code, Cursor or VS Code")
 	flags.StringVar(&transport, "transport", "", "`stdio, streamablehttp or sse`; found out if not given")
 	return cmd
 }
