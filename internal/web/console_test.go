@@ -172,7 +172,7 @@ func TestSubagentsAreListedUnderTheirCall(t *testing.T) {
 func TestTheFlowchartMarksAFailureAndAWait(t *testing.T) {
 	s := newSite(t)
 	s.api.Follow(testkit.Steps(testkit.Use("finish_task", `{"status": "failed", "reason": "no network"}`)))
-	script := testkit.WriteFile(t, filepath.Join(s.ws, "a.awl"), "@start\n@task probe continue-on-failure\nGoal: Probe\n@end\n@wait 2h\n@end\n")
+	script := testkit.WriteFile(t, filepath.Join(s.ws, "a.awl"), "@start\n@task probe @continue-on-failure\nGoal: Probe\n@end\n@wait 2h\n@end\n")
 	s.submit("/new-action", "name", "flow", "type", "webhook", "prompt", script)
 	page := s.submit("/actions/flow/run").Next
 	s.reaches(strings.TrimPrefix(page, "/runs/"), session.Sleeping)
