@@ -9,12 +9,16 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/steward/steward/internal/store"
 )
 
-// batchSize keeps each transaction short enough for a running daemon to get its turn.
-const batchSize = 200
+// A running daemon gets its turn between two batches. It polls for SQLite's lock, so it needs a gap to find.
+const (
+	batchSize = 200
+	batchGap  = 20 * time.Millisecond
+)
 
 var errChanged = errors.New("it has changed in ai-assist since an earlier import; change it here by hand")
 
@@ -82,6 +86,9 @@ func (m *move) carryRows(ctx context.Context, rows []row) error {
 		}
 		if err := cmp.Or(context.Cause(ctx), err); err != nil {
 			return err
+		}
+		if len(batch) == batchSize {
+			time.Sleep(batchGap)
 		}
 	}
 	return nil
