@@ -111,7 +111,7 @@ func TestServeOutlivesItsConsoleAndStopsOnSIGTERM(t *testing.T) {
 // and times each from its slot to its first request.
 func BenchmarkIdleDaemon(b *testing.B) {
 	s := newSite(b)
-	s.binary = filepath.Join(s.dir, "steward")
+	s.binary = filepath.Join(b.TempDir(), "steward")
 	build := exec.CommandContext(b.Context(), "go", "build", "-o", s.binary, "../../cmd/steward")
 	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
 	testkit.Check(b, build.Run())
@@ -151,14 +151,21 @@ func BenchmarkIdleDaemon(b *testing.B) {
 		delays <- time.Since(slots[testkit.Must(strconv.Atoi(prompts[len(prompts)-1][1]))])
 		return testkit.Say("ok")
 	})
+	before = p.cpu()
 	s.setActions(actions)
+	time.Sleep(time.Until(slots[len(slots)-1]))
+	if !eventually(func() bool { return len(delays) == len(slots) }) {
+		b.Fatalf("only %d actions have started: %v\n%s", len(delays), p.end(syscall.SIGKILL), p.stderr)
+	}
 	var measured []time.Duration
 	for range slots {
 		measured = append(measured, <-delays)
 	}
 	slices.Sort(measured)
+	testkit.Equal(b, len(s.api.Requests()), len(slots))
 	b.ReportMetric(float64(measured[len(slots)/2].Milliseconds()), "median-start-ms")
 	b.ReportMetric(float64(measured[len(slots)-1].Milliseconds()), "worst-start-ms")
+	b.ReportMetric(float64((p.cpu()-before).Milliseconds())/float64(len(slots)), "cpu-ms/action")
 	b.ReportMetric(p.megabytes("VmHWM"), "peak-MB")
 	b.ReportMetric(0, "ns/op")
 	testkit.Check(b, p.end(syscall.SIGTERM))

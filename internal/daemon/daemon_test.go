@@ -97,6 +97,9 @@ func TestStoppingLetsShortRunsEndAndResumesTheOthers(t *testing.T) {
 }
 
 func TestARunOutlastsADatabaseThatRefusesIt(t *testing.T) {
+	if testkit.OnPostgres() {
+		t.Skip("the trigger is written for SQLite")
+	}
 	r := newRig(t)
 	testkit.Must(r.DB.Exec(t.Context(), `CREATE TRIGGER refuse BEFORE UPDATE ON runs BEGIN SELECT raise(FAIL, 'the disk is full'); END`))
 	r.serve(job("job", "Go", atOnce))

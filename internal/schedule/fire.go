@@ -54,7 +54,7 @@ func (s *Scheduler) commit(ctx context.Context, f *firing) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.over = s.over || f.state.Over != ""
+	s.over = s.over || ending(f.Action, f.state, time.Now()) != ""
 	return nil
 }
 
@@ -63,7 +63,8 @@ func (s *Scheduler) fireSlot(ctx context.Context, a action.Action, state agenda.
 	now, due := time.Now(), state.Due.Time
 	late := a.Trigger.Overdue(due, now)
 	f := newFiring(a, state, agenda.BySlot, late.Slot)
-	if f.state.Due = nil; a.Trigger.Fixed() {
+	// A one-time action is not asked for its next slot: the stored one may lack its nanoseconds, and so seem earlier.
+	if f.state.Due = nil; a.Trigger.Fixed() && a.Trigger.Type != trigger.Once {
 		f.state.SetDue(a.Trigger.Next(late.Slot))
 		if late.Missed > 0 {
 			f.skip(due, fmt.Sprintf("%d slots from this one on came while the action could not run, and are merged into that of %s", late.Missed, clock(late.Slot)))

@@ -42,12 +42,14 @@ func (s *Scheduler) Reload(ctx context.Context, file action.File) (active []acti
 		return nil, err
 	}
 	var steps []agenda.Step
-	now := time.Now()
+	now, over := time.Now(), false
 	for key, a := range actions {
 		was := states[key]
-		if is := s.adopt(was, a, now); !reflect.DeepEqual(is, was) {
+		is := s.adopt(was, a, now)
+		if !reflect.DeepEqual(is, was) {
 			steps = append(steps, is.Save)
 		}
+		over = over || ending(a, is, now) != ""
 		if isActive(a) {
 			active = append(active, a)
 		}
@@ -69,7 +71,7 @@ func (s *Scheduler) Reload(ctx context.Context, file action.File) (active []acti
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.actions, s.over = actions, true
+	s.actions, s.over = actions, s.over || over
 	maps.DeleteFunc(s.pace, func(key string, _ []time.Time) bool { return !actions[key].Enabled })
 	return active, nil
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/steward/steward/internal/action"
@@ -36,9 +37,10 @@ type loop struct {
 	*Scheduler
 	daemon Daemon
 
-	calls   sync.WaitGroup
-	calling sync.Map // the keys of the actions that fire in the background
-	room    chan struct{}
+	calls     sync.WaitGroup
+	calling   sync.Map // the keys of the actions that fire in the background
+	room      chan struct{}
+	archiving atomic.Bool
 
 	latest  time.Time      // on the wall clock, at the last round
 	started map[string]int // the attempt, by run
@@ -108,11 +110,21 @@ func (l *loop) round(ctx context.Context) error {
 	}
 	if !finished {
 		l.Nudge()
-	} else if l.takeOver() {
-		_, failure = l.Archive(ctx)
-		err = errors.Join(err, failure)
+	} else if !l.archiving.Load() && l.takeOver() {
+		l.archiveMeanwhile(ctx)
 	}
 	return err
+}
+
+// archiveMeanwhile keeps the rewriting of a large file, and the wait for its lock, from holding up the next slot.
+func (l *loop) archiveMeanwhile(ctx context.Context) {
+	l.archiving.Store(true)
+	l.calls.Go(func() {
+		defer l.archiving.Store(false)
+		if _, err := l.Archive(ctx); err != nil && ctx.Err() == nil {
+			l.Log.WarnContext(ctx, "one-time actions that are over stay in the file until its next reload", "error", err)
+		}
+	})
 }
 
 // mindClock notices when the clock has been set back, also while no daemon ran.

@@ -150,6 +150,7 @@ func TestOneTimeActionsMoveToTheArchive(t *testing.T) {
 		play                  func(*rig)
 	}{
 		{"done", atNoon, "completed", func(r *rig) { r.wait(12 * time.Hour); r.succeed("done") }},
+		{"finer than the database", strings.Replace(atNoon, "00Z", "00.123456789Z", 1), "completed", func(r *rig) { r.wait(13 * time.Hour); r.succeed("done"); r.idle() }},
 		{"made up", atNoon, "completed", func(r *rig) { r.wait(12*time.Hour + day); r.succeed("done") }},
 		{"a reminder", atNoon + `, "reminder": true`, "completed", func(r *rig) { r.wait(12 * time.Hour); r.expectNews("job") }},
 		{"failed", atNoon, "failed", func(r *rig) { r.wait(12 * time.Hour); r.fail("offline") }},

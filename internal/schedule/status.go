@@ -72,28 +72,33 @@ func (s *Scheduler) Archive(ctx context.Context) (int, error) {
 	if err != nil {
 		return 0, err
 	}
+	states, err := s.Agenda.States(ctx)
+	if err != nil {
+		return 0, err
+	}
 	now := time.Now()
 	var over []action.Archived
 	for _, a := range file.Actions {
-		if a.Trigger.Type != trigger.Once {
-			continue
-		}
-		state, err := s.Agenda.State(ctx, a.Key())
-		if err != nil {
-			return 0, err
-		}
-		switch at, _ := a.Trigger.First(now); {
-		case state.Run != "":
-		case a.Finished():
-			over = append(over, action.Archived{Key: a.Key(), Reason: a.Status})
-		case state.Over != "":
-			over = append(over, action.Archived{Key: a.Key(), Reason: state.Over})
-		case !state.Active && a.Trigger.Overdue(at, now).Skip: // an active one is skipped first, with a notification
-			over = append(over, action.Archived{Key: a.Key(), Reason: "expired"})
+		if reason := ending(a, states[a.Key()], now); reason != "" {
+			over = append(over, action.Archived{Key: a.Key(), Reason: reason})
 		}
 	}
 	if len(over) == 0 {
 		return 0, nil
 	}
 	return s.Book.Archive(ctx, now, over)
+}
+
+// ending returns why an action belongs in the archive, or "".
+func ending(a action.Action, state agenda.State, now time.Time) string {
+	if a.Trigger.Type != trigger.Once || state.Run != "" {
+		return ""
+	}
+	switch at, _ := a.Trigger.First(now); {
+	case a.Finished():
+		return a.Status
+	case state.Over == "" && !state.Active && a.Trigger.Overdue(at, now).Skip: // an active one is skipped first, with a notification
+		return "expired"
+	}
+	return state.Over
 }
