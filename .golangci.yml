@@ -117,7 +117,6 @@ linters:
             - { pkg: database/sql, desc: &no-database the library links no database }
             - { pkg: github.com/dbos-inc/, desc: *no-database }
             - { pkg: github.com/jackc/, desc: *no-database }
-            - { pkg: github.com/pressly/goose, desc: *no-database }
             - { pkg: modernc.org/, desc: *no-database }
             - { pkg: charm.land/, desc: &no-terminal the library links no terminal package }
             - { pkg: github.com/charmbracelet/, desc: *no-terminal }
@@ -169,7 +168,7 @@ linters:
 
         below-faces:
           list-mode: lax
-          files: ["${base-path}/internal/**", "!${base-path}/internal/{cli,tui,web,mcpserve,daemon,backup,terminal}/**"]
+          files: ["${base-path}/internal/**", "!${base-path}/internal/{cli,tui,web,mcpserve,daemon,backup,terminal}/**", "!${base-path}/internal/tracing/*_test.go"] # those trace whole commands
           deny:
             - { pkg: github.com/steward/steward/internal/cli, desc: &no-face only a face imports a face }
             - { pkg: github.com/steward/steward/internal/daemon, desc: *no-face }
@@ -189,5 +188,5 @@ linters:
           files: [*tests, *not-above, "!${base-path}/internal/servers/**"]
           deny: [{ pkg: github.com/steward/steward/internal/servers, desc: *side-by-side }]
         usage-in-tests:
-          files: [*tests, *not-above, "!${base-path}/internal/usage/**"]
+          files: [*tests, *not-above, "!${base-path}/internal/{usage,schedule}/**"]
           deny: [{ pkg: github.com/steward/steward/internal/usage, desc: *side-by-side }]

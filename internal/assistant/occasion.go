@@ -157,11 +157,11 @@ func fenceIf(outside bool, text string) string {
 func describeCause(o schedule.Occasion) string {
 	var sections, events []string
 	for _, e := range o.Events {
-		text := fmt.Sprintf("Source: %s\nType: %s\nTime: %s\n", e.Source, e.Type, e.Time.Local().Format(time.RFC3339))
+		lines := []string{"Source: " + string(e.Source), "Type: " + e.Type, "Time: " + e.Time.Local().Format(time.RFC3339)}
 		for _, key := range slices.Sorted(maps.Keys(e.Metadata)) {
-			text += key + ": " + e.Metadata[key] + "\n"
+			lines = append(lines, key+": "+e.Metadata[key])
 		}
-		events = append(events, text+"Payload: "+e.Payload)
+		events = append(events, strings.Join(append(lines, "Payload: "+e.Payload), "\n"))
 	}
 	if len(events) > 0 {
 		sections = append(sections, fmt.Sprintf("The events that fired the action (%d):\n%s", len(events), access.Fence(strings.Join(events, "\n\n"))))

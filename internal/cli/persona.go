@@ -169,7 +169,8 @@ func (c *cli) fillBlanksByLine(ctx context.Context, blanks []blank) error {
 				return errInterrupted
 			} else if err != nil {
 				return err
-			} else if typed == "" {
+			}
+			if typed == "" {
 				break
 			}
 			if err := b.check(typed); err != nil {
