@@ -90,14 +90,16 @@ func otlpReceiver(h *home.Home) (*receiver, error) {
 	if len(chosen) > 0 && !slices.Contains(chosen, "otlp") {
 		return nil, nil
 	}
-	target := tracesEndpoint.From(r)
-	if base := endpoint.From(r); r.Err != nil {
+	target, base := tracesEndpoint.From(r), endpoint.From(r)
+	switch {
+	case r.Err != nil:
 		return nil, r.Err
-	} else if target == nil && base != nil {
+	case target != nil:
+	case base != nil:
 		target = base.JoinPath("v1/traces")
-	} else if target == nil && len(chosen) > 0 {
+	case len(chosen) > 0:
 		target = &url.URL{Scheme: "http", Host: "localhost:4318", Path: "/v1/traces"}
-	} else if target == nil {
+	default:
 		return nil, nil
 	}
 	if cmp.Or(h.Getenv("OTEL_EXPORTER_OTLP_TRACES_PROTOCOL"), h.Getenv("OTEL_EXPORTER_OTLP_PROTOCOL")) == "grpc" {
