@@ -157,6 +157,14 @@ func TestARunShowsItsCallsDecisionsAndChildren(t *testing.T) {
 	s.reads(children[2][1], "The run that started this one", "Which team", "<b>ask_user</b>")
 }
 
+func TestARunShowsArgumentsAsTheyWereWritten(t *testing.T) {
+	s := newSite(t)
+	run := s.ask("", "Look", testkit.Use("grep", `{"pattern": "a < b && c"}`), testkit.Say("Nothing."))
+	if body := s.reads("/runs/"+run, "<b>grep</b>"); strings.Contains(body, `\u003c`) {
+		t.Errorf("the arguments are escaped:\n%s", body)
+	}
+}
+
 func TestSubagentsAreListedUnderTheirCall(t *testing.T) {
 	s := newSite(t)
 	s.api.Follow(func(r testkit.Request) testkit.Reply {

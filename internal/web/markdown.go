@@ -22,7 +22,8 @@ import (
 func (s *Server) markdown(source string) template.HTML {
 	var out strings.Builder
 	_ = markdownEngine().Convert([]byte(s.clean(source)), &out) // neither the writer nor a node's renderer fails
-	return template.HTML(out.String())                          //nolint:gosec // see above
+	// It is cleaned again, since entities and backslashes can spell what the source did not hold.
+	return template.HTML(s.clean(out.String())) //nolint:gosec // see above
 }
 
 // code highlights source code, for a <pre> of the class "code".

@@ -27,10 +27,17 @@ func TestMarkdown(t *testing.T) {
 		"```go\nreturn \"<\"\n```":                   `<span class="t-keyword">return</span> <span class="t-string">&#34;&lt;&#34;</span>`,
 		"| a |\n|--:|\n| 1 |":                        `<td align="right">1</td>`,
 		"a\u202Eb":                                   "a\uFFFDb",
+		"a&#x202E;b":                                 "a\uFFFDb",
 		"[![a](http://a.example)](http://b.example)": `<span title="http://a.example">Image: a</span></a>`,
 	} {
 		testkit.Contains(t, string(rendererOnly().markdown(source)), want)
 	}
+}
+
+func TestASecretWithEscapedUnderscoresIsMasked(t *testing.T) {
+	s := rendererOnly()
+	s.assistant.Home.Secrets.Add("hush_hush_0451")
+	testkit.Equal(t, string(s.markdown(`hush\_hush\_0451`)), "<p>[secret]</p>\n")
 }
 
 func TestMarkdownMakesOnlyHarmlessElements(t *testing.T) {

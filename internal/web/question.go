@@ -20,7 +20,7 @@ func (s *Server) questionBody(q access.Question) questionBody {
 	// A command's line may start with a minus too, so only a hunk's header begins a diff.
 	var out strings.Builder
 	inDiff, diff := false, syntax.NewLexer("diff")
-	for line := range strings.Lines(strings.TrimRight(detail, "\n")) {
+	for line := range strings.Lines(strings.Trim(detail, "\n")) {
 		class := "line"
 		if inDiff = inDiff || strings.HasPrefix(line, "@@ -"); inDiff {
 			if kind := diff.Line(line)[0].Kind; kind != syntax.Plain {

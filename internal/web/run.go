@@ -142,7 +142,7 @@ func (row *timelineRow) describeStep(e workflow.Entry) {
 	}
 	row.Output = row.Gist
 	if values, err := json.Marshal(e.Values); err == nil && len(e.Values) > 0 {
-		row.Gist, row.Arguments = cmp.Or(row.Gist, string(values)), indented(values)
+		row.Gist, row.Arguments = cmp.Or(row.Gist, unescapeHTML.Replace(string(values))), indented(values)
 	}
 }
 
@@ -174,7 +174,7 @@ func (row *timelineRow) measure(start time.Time, whole time.Duration) {
 func gistOf(arguments json.RawMessage) string {
 	var known struct{ Command, Path, URL, Query, Question, Name string }
 	_ = json.Unmarshal(arguments, &known) // one of another type is just not used
-	return cmp.Or(known.Command, known.Path, known.URL, known.Query, known.Question, known.Name, string(arguments))
+	return cmp.Or(known.Command, known.Path, known.URL, known.Query, known.Question, known.Name, unescapeHTML.Replace(string(arguments)))
 }
 
 func indented(value json.RawMessage) string {
@@ -182,7 +182,7 @@ func indented(value json.RawMessage) string {
 	if json.Indent(&out, value, "", "  ") != nil {
 		return string(value)
 	}
-	return out.String()
+	return unescapeHTML.Replace(out.String())
 }
 
 // flowchart draws the script as the run has it. A line in a loop shows the worst of its iterations.
