@@ -85,12 +85,17 @@ what each changes, and what is risky or unknown. Do not carry it out until the u
 
 // takeSettings gives a message those settings of its session for which it has none of its own.
 func (a *Assistant) takeSettings(ctx context.Context, m *Message) error {
-	if m.Session == "" {
+	return a.Inherit(ctx, m.Session, &m.Options)
+}
+
+// Inherit fills in a run's options from the settings of the session that starts it, if one does.
+func (a *Assistant) Inherit(ctx context.Context, id string, o *session.Options) error {
+	if id == "" {
 		return nil
 	}
-	s, err := a.Sessions.Settings(ctx, m.Session)
-	m.Model, m.Autonomy, m.Context = cmp.Or(m.Model, s.Model), cmp.Or(m.Autonomy, s.Autonomy), cmp.Or(m.Context, s.Context)
-	m.Planning = m.Planning || s.Planning
+	s, err := a.Sessions.Settings(ctx, id)
+	o.Model, o.Autonomy, o.Context = cmp.Or(o.Model, s.Model), cmp.Or(o.Autonomy, s.Autonomy), cmp.Or(o.Context, s.Context)
+	o.Planning = o.Planning || s.Planning
 	return err
 }
 
@@ -111,7 +116,8 @@ func (a *Assistant) contextPart(workspace, more string) steward.Part {
 }
 
 // questionIn returns the id of the question that m answers, or "". An answer
-// is text, so a command or a message with an image starts a new run.
+// is text, so a command or a message with an image starts a new run. So does a
+// message once planning has begun or ended, since a run's limits cannot change.
 func (a *Assistant) questionIn(ctx context.Context, m Message) (string, error) {
 	if m.Session == "" || m.Command || slices.ContainsFunc(m.Attachments, func(a Attachment) bool { return a.Image != nil }) {
 		return "", nil
@@ -122,7 +128,16 @@ func (a *Assistant) questionIn(ctx context.Context, m Message) (string, error) {
 		return "", err
 	}
 	run, err := a.Sessions.Run(ctx, inbox[i].Run)
-	if err == nil && m.Autonomy != "" && m.Autonomy != run.Autonomy {
+	if err != nil {
+		return "", err
+	}
+	settings, err := a.Sessions.Settings(ctx, m.Session)
+	begun := settings.Planning && !run.Planning
+	ended := !settings.Planning && run.Planning && run.Role.Agent == "" // an agent may be one that always only reads
+	if err != nil || begun || ended {
+		return "", err
+	}
+	if m.Autonomy != "" && m.Autonomy != run.Autonomy {
 		err = fmt.Errorf("this would answer run %s, whose autonomy is %s and cannot change; leave out --autonomy, or cancel that run", run.ID, run.Autonomy)
 	}
 	return inbox[i].ID, err

@@ -51,6 +51,7 @@ type Command struct {
 	Summary string
 	Below   []Command
 	Hidden  bool // it is not offered
+	Prose   bool // after any flags it takes free text, whose quotes are part of it
 }
 
 // Options say how a chat begins.
@@ -222,9 +223,14 @@ func (c *Chat) Close(ctx context.Context, face Face) error {
 	return errors.Join(err, c.leave(ctx, face))
 }
 
+// clearContext ends the session's context level, which does not outlast a chat.
+func (c *Chat) clearContext(ctx context.Context) error {
+	return c.configure(context.WithoutCancel(ctx), func(s *session.Settings) { s.Context, s.SetAt, s.SetBy = "", time.Time{}, "" })
+}
+
 // leave is for a session that the chat is about to be out of.
 func (c *Chat) leave(ctx context.Context, face Face) error {
-	if err := c.configure(context.WithoutCancel(ctx), func(s *session.Settings) { s.Context, s.SetAt, s.SetBy = "", time.Time{}, "" }); err != nil {
+	if err := c.clearContext(ctx); err != nil {
 		return err
 	}
 	switch learnt, err := c.assistant.Learn(ctx, c.Session()); {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/steward/steward/internal/assistant"
 	"github.com/steward/steward/internal/base/spell"
+	"github.com/steward/steward/internal/session"
 )
 
 func named(commands []Command, name string) (Command, bool) {
@@ -59,8 +60,8 @@ func (c *Chat) command(ctx context.Context, in Input, face Face) error {
 	if word == "" {
 		return c.help(ctx, Input{}, face)
 	}
-	if _, ok := named(c.shell.Commands(), path[0]); ok {
-		return c.shell.Run(ctx, append(path, split(rest)...), c.Session(), c.options.Workspace, face)
+	if command, ok := named(c.shell.Commands(), path[0]); ok {
+		return c.shellCommand(ctx, append(path, command.arguments(rest)...), face)
 	}
 	err := c.converse(ctx, in, true, face)
 	if !errors.As(err, new(*assistant.UnknownCommandError)) {
@@ -74,6 +75,29 @@ func (c *Chat) command(ctx context.Context, in Input, face Face) error {
 		return fmt.Errorf("there is no command /%s; did you mean /%s?", word, near)
 	}
 	return fmt.Errorf("there is no command /%s; see /help", word)
+}
+
+// shellCommand runs a command of the shell. A turn that it takes, as /pa does, ends with ctx like any other.
+func (c *Chat) shellCommand(ctx context.Context, args []string, face Face) error {
+	w := &witness{Face: face}
+	switch err := c.shell.Run(ctx, args, c.Session(), c.options.Workspace, w); {
+	case err == nil || ctx.Err() == nil || w.run.Kind != assistant.KindAsk:
+		return err
+	case errors.Is(context.Cause(ctx), assistant.ErrSuspend):
+		return nil
+	}
+	return c.abandon(context.WithoutCancel(ctx), w.run.ID, face)
+}
+
+// A witness is a face that remembers the run that it has shown.
+type witness struct {
+	Face
+	run session.Run
+}
+
+func (w *witness) Begin(run session.Run) {
+	w.run = run
+	w.Face.Begin(run)
 }
 
 // commands lists all that can follow a slash.
@@ -96,6 +120,20 @@ func (c *Chat) skills() (commands []Command) {
 		}
 	}
 	return commands
+}
+
+// arguments cuts up what follows a command's name. Prose stays as it was typed, if it is clear where it starts.
+func (c Command) arguments(text string) []string {
+	if !c.Prose || text == "" {
+		return split(text)
+	}
+	if !strings.HasPrefix(text, "-") {
+		return []string{text}
+	}
+	if flags, prose, ok := strings.Cut(" "+text, " -- "); ok {
+		return append(split(flags), "--", prose)
+	}
+	return split(text)
 }
 
 // split cuts arguments into words. Quotes group only where they enclose, so that

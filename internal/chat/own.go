@@ -144,9 +144,13 @@ func (c *Chat) switchSession(ctx context.Context, in Input, face Face) error {
 			id = sessions[i].ID
 		}
 	}
-	if id != c.Session() {
-		c.enter(id, face)
+	if id == c.Session() {
+		return nil
 	}
+	if err := c.clearContext(ctx); err != nil {
+		return err
+	}
+	c.enter(id, face)
 	return nil
 }
 

@@ -130,7 +130,7 @@ func (c *cli) readValue(ctx context.Context, name string) (value string, err err
 	if c.interactive() {
 		return c.askText(ctx, name, "", home.IsSecret(name))
 	}
-	if terminal.Is(c.In) {
+	if c.caller != nil || terminal.Is(c.In) {
 		return "", usagef("VALUE is missing")
 	}
 	piped, err := patiently(ctx, c, "standard input", func() (assistant.Attachment, error) {

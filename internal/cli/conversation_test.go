@@ -148,6 +148,23 @@ func TestArgumentsKeepTheirApostrophes(t *testing.T) {
 	testkit.Contains(t, ch.send("/memory search tea"), "don't forget it's at four")
 }
 
+func TestARequestKeepsItsQuotes(t *testing.T) {
+	ch := newChatter(t)
+	for _, command := range []string{"/k8s", "/pa --context none --"} {
+		request := `grep  -e 'a b' in "` + command + ` x"`
+		ch.send(command + " " + request)
+		testkit.Contains(t, ch.api.Last().Text, request)
+	}
+}
+
+func TestAContextLevelEndsWhenTheChatLeavesItsSession(t *testing.T) {
+	ch := newChatter(t)
+	first := ch.Session()
+	ch.send("/pa --set-context none")
+	ch.send("/session other")
+	testkit.Contains(t, ch.send("/pa --show-config --session "+first), "moderate")
+}
+
 func TestSkillsAndFilesAreCompletedAndSent(t *testing.T) {
 	ch := newChatter(t)
 	testkit.WriteFile(t, os.Getenv("STEWARD_HOME")+"/skills/rhyme/SKILL.md", "---\nname: rhyme\ndescription: Rhymes\n---\nRhyme with $ARGUMENTS")
@@ -224,14 +241,51 @@ func TestAPlanChangesNothingUntilItIsApproved(t *testing.T) {
 	testkit.Equal(t, ch.status().Planning, false)
 }
 
-func TestCancellingATurnKeepsTheSessionSound(t *testing.T) {
+func TestAPlanDoesNotAnswerARunThatMayWrite(t *testing.T) {
 	ch := newChatter(t)
-	ctx, cancel := context.WithCancel(t.Context())
-	ch.api.Follow(func(testkit.Request) testkit.Reply { cancel(); return testkit.Reply{Hang: true} })
-	testkit.Check(t, ch.Send(ctx, chat.Input{Text: "Slow"}, ch))
-	testkit.Contains(t, ch.send("/runs list"), "cancelled")
-	ch.api.Follow(testkit.Steps(testkit.Say("fine")))
-	testkit.Contains(t, ch.send("Next"), "fine")
+	ch.api.Follow(testkit.Steps(
+		testkit.Use("ask_user", `{"question": "Which?"}`), testkit.Use("write_file", `{"path": "x.txt", "content": "x"}`), testkit.Say("ok")))
+	testkit.Contains(t, ch.send("Ask me"), "inbox")
+	ch.send("/plan Tidy up")
+	testkit.Contains(t, ch.api.Last().Text, "This turn is for planning")
+	testkit.Equal(t, testkit.ReadFile(t, ch.ws+"/x.txt"), "")
+}
+
+func TestApprovingAPlanDoesNotAnswerARunThatMayOnlyRead(t *testing.T) {
+	ch := newChatter(t)
+	ch.api.Follow(testkit.Steps(
+		testkit.Use("ask_user", `{"question": "Which?"}`), testkit.Use("write_file", `{"path": "x.txt", "content": "x"}`), testkit.Say("ok")))
+	testkit.Contains(t, ch.send("/plan Tidy up"), "inbox")
+	ch.send("/plan approve")
+	testkit.Equal(t, testkit.ReadFile(t, ch.ws+"/x.txt"), "x")
+}
+
+func TestAWorkflowHasTheSettingsOfItsChat(t *testing.T) {
+	ch := newChatter(t)
+	testkit.WriteFile(t, ch.ws+"/w.awl", "@start\n@task write\nGoal: Write it.\n@end\n@end\n")
+	ch.send("/model openai/other")
+	ch.send("/autonomy conservative")
+	ch.api.Follow(testkit.Steps(testkit.Use("write_file", `{"path": "x.txt", "content": "x"}`), testkit.Use("finish_task", `{"status": "success"}`)))
+	testkit.Contains(t, ch.send("/run w.awl"), "autonomy is conservative")
+	testkit.Equal(t, ch.api.Last().Model, "other")
+
+	ch.send("/runs cancel " + testkit.Must(ch.a.Sessions.Inbox(t.Context()))[0].Run)
+	testkit.Check(t, ch.a.Sessions.Configure(t.Context(), ch.Session(), func(s *session.Settings) { s.Planning = true }))
+	ch.send("/run w.awl --autonomy trusted")
+	testkit.Contains(t, ch.api.Last().Results[0], "nothing may be changed")
+	testkit.Equal(t, testkit.ReadFile(t, ch.ws+"/x.txt"), "")
+}
+
+func TestCancellingATurnKeepsTheSessionSound(t *testing.T) {
+	for _, text := range []string{"Slow", "/pa Slow"} {
+		ch := newChatter(t)
+		ctx, cancel := context.WithCancel(t.Context())
+		ch.api.Follow(func(testkit.Request) testkit.Reply { cancel(); return testkit.Reply{Hang: true} })
+		testkit.Check(t, ch.Send(ctx, chat.Input{Text: text}, ch))
+		testkit.Contains(t, ch.send("/runs list"), "cancelled")
+		ch.api.Follow(testkit.Steps(testkit.Say("fine")))
+		testkit.Contains(t, ch.send("Next"), "fine")
+	}
 }
 
 func TestTrustLiftsTheMarkUntilMoreComes(t *testing.T) {

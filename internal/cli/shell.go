@@ -44,6 +44,7 @@ func describe(parent *cobra.Command) (commands []chat.Command) {
 		_, usage, _ := strings.Cut(cmd.Use, " ")
 		commands = append(commands, chat.Command{
 			Name: cmd.Name(), Aliases: cmd.Aliases, Usage: usage, Summary: cmd.Short, Below: describe(cmd), Hidden: cmd.Hidden || needsProcess(cmd),
+			Prose: usage == "[REQUEST...]" || usage == "TEXT...",
 		})
 	}
 	return commands

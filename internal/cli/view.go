@@ -143,9 +143,6 @@ func (v *view) finish(ctx context.Context, a *assistant.Assistant, outcome assis
 	if outcome.Run == "" && outcome.Err == nil { // a reminder needs no run
 		return v.printReport(func() (assistant.Report, error) { return assistant.Report{Run: session.Run{Status: session.Done}}, nil })
 	}
-	if outcome.Run == "" && outcome.Err == nil { // as for a reminder, which needs no run
-		return v.printReport(func() (assistant.Report, error) { return assistant.Report{Run: session.Run{Status: session.Done}}, nil })
-	}
 	if outcome.Run == "" {
 		failure := outcome.Err.Error()
 		if v.home != nil {

@@ -37,6 +37,9 @@ func (c *cli) scriptCommand() *cobra.Command {
 			if err == nil {
 				options.Workspace, err = c.workspace()
 			}
+			if err == nil {
+				err = a.Inherit(ctx, c.sessionOr(""), &options)
+			}
 			if err != nil {
 				return assistant.Outcome{Err: err}
 			}

@@ -57,7 +57,7 @@ func FinishTool(record func(context.Context, awl.Report) error) access.Tool {
 		}
 		return steward.Result{Text: "Reported.", Final: true}, access.Halt(record(ctx, report))
 	}
-	return access.Tool{Need: access.Harmless, Rejoins: true, Tool: steward.Tool{
+	return access.Tool{Need: access.Harmless, Rejoins: true, Explores: true, Tool: steward.Tool{
 		Name: "finish_task", Description: "End this workflow task, and report how it went.",
 		Schema: json.RawMessage(finishSchema), Run: run, Concludes: true,
 	}}
