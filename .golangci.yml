@@ -150,7 +150,7 @@ linters:
           files:
             - "${base-path}/internal/**"
             - "!${base-path}/internal/{base,home,store,sandbox,embedding,recall,awl,trigger,event,queue}/**"
-            - &not-above "!${base-path}/internal/{assistant,movein,cli,tui,web,mcpserve,daemon,backup,terminal}/**"
+            - &not-above "!${base-path}/internal/{assistant,movein,chat,cli,tui,web,mcpserve,daemon,backup,terminal}/**"
             - "!${base-path}/internal/schedule/**" # it joins actions, runs and notifications in one transaction
             - "!${base-path}/internal/memory/chart/**" # it draws what its parent holds
             - "!$test"

@@ -69,6 +69,19 @@ func (a *Assistant) Undo(ctx context.Context, id string, force bool) (u Undoing,
 	return u, err
 }
 
+// LastChangerIn returns the latest run of a session that has changes to undo, or "".
+func (a *Assistant) LastChangerIn(ctx context.Context, id string) (string, error) {
+	runs, err := a.Sessions.Runs(ctx, session.Filter{Session: id})
+	for _, run := range runs {
+		paths, err := a.Changes.Paths(ctx, run.ID)
+		facts, counting := a.Memory.Changed(ctx, run.ID)
+		if err := errors.Join(err, counting); err != nil || len(paths)+facts > 0 {
+			return run.ID, err
+		}
+	}
+	return "", err
+}
+
 func (a *Assistant) lastChanger(ctx context.Context) (string, error) {
 	run, at, err := a.Changes.Latest(ctx)
 	other, otherAt, otherErr := a.Memory.LastChange(ctx)

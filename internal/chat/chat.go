@@ -39,8 +39,19 @@ type Face interface {
 type Shell interface {
 	// Commands lists them, with their subcommands.
 	Commands() []Command
-	// Run runs one, as if in a folder and with a session as its default.
-	Run(ctx context.Context, args []string, session, workspace string, face Face) error
+	// Run runs one for a caller.
+	Run(ctx context.Context, args []string, caller Caller) error
+}
+
+// A Caller is the chat from which a command is run.
+type Caller struct {
+	Session, Workspace string
+	Attachments        []assistant.Attachment // for a command that sends a message
+	Face               Face
+}
+
+func (c *Chat) caller(face Face, attachments ...assistant.Attachment) Caller {
+	return Caller{Session: c.Session(), Workspace: c.options.Workspace, Attachments: attachments, Face: face}
 }
 
 // A Command describes what can follow a slash.

@@ -61,7 +61,14 @@ func (c *Chat) command(ctx context.Context, in Input, face Face) error {
 		return c.help(ctx, Input{}, face)
 	}
 	if command, ok := named(c.shell.Commands(), path[0]); ok {
-		return c.shellCommand(ctx, append(path, command.arguments(rest)...), face)
+		if command.Prose {
+			mentioned, err := c.mentions(rest, face)
+			if err != nil {
+				return err
+			}
+			in.Attachments = slices.Concat(in.Attachments, mentioned)
+		}
+		return c.shellCommand(ctx, append(path, command.arguments(rest)...), in.Attachments, face)
 	}
 	err := c.converse(ctx, in, true, face)
 	if !errors.As(err, new(*assistant.UnknownCommandError)) {
@@ -78,9 +85,9 @@ func (c *Chat) command(ctx context.Context, in Input, face Face) error {
 }
 
 // shellCommand runs a command of the shell. A turn that it takes, as /pa does, ends with ctx like any other.
-func (c *Chat) shellCommand(ctx context.Context, args []string, face Face) error {
+func (c *Chat) shellCommand(ctx context.Context, args []string, attachments []assistant.Attachment, face Face) error {
 	w := &witness{Face: face}
-	switch err := c.shell.Run(ctx, args, c.Session(), c.options.Workspace, w); {
+	switch err := c.shell.Run(ctx, args, c.caller(w, attachments...)); {
 	case err == nil || ctx.Err() == nil || w.run.Kind != assistant.KindAsk:
 		return err
 	case errors.Is(context.Cause(ctx), assistant.ErrSuspend):

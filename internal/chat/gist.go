@@ -31,7 +31,7 @@ func gist(args json.RawMessage) string {
 		}
 		return s
 	}
-	for _, key := range []string{"command", "pattern", "path", "url", "query", "question", "description", "task", "prompt"} {
+	for _, key := range []string{"command", "pattern", "path", "url", "query", "question", "description", "task", "prompt", "request"} {
 		if value, ok := values[key]; ok {
 			return text(value)
 		}

@@ -59,7 +59,7 @@ func (c *Chat) help(ctx context.Context, in Input, face Face) error {
 	}
 	if topic := strings.Fields(strings.ReplaceAll(in.Text, "/", " ")); len(topic) > 0 {
 		if _, ok := named(c.shell.Commands(), topic[0]); ok {
-			return c.shell.Run(ctx, append(topic, "--help"), c.Session(), c.options.Workspace, face)
+			return c.shell.Run(ctx, append(topic, "--help"), c.caller(face))
 		} else if command, ok := named(c.commands(), strings.Join(topic, "/")); ok {
 			face.Print(table([]string{line(command)}))
 			return nil
@@ -255,7 +255,7 @@ func (c *Chat) search(ctx context.Context, in Input, face Face) error {
 	matches, err := c.assistant.Sessions.Search(ctx, c.Session(), in.Text, 20)
 	if len(matches) == 0 && err == nil {
 		face.Note("Nothing in this session; searching the others.")
-		return c.shell.Run(ctx, []string{"sessions", "search", "--", in.Text}, c.Session(), c.options.Workspace, face)
+		return c.shell.Run(ctx, []string{"sessions", "search", "--", in.Text}, c.caller(face))
 	}
 	var lines []string
 	for _, m := range slices.Backward(matches) {

@@ -110,6 +110,10 @@ func (c *cli) attach(ctx context.Context, message *assistant.Message, files []st
 		}
 		message.Attachments = append(message.Attachments, attachment)
 	}
+	if c.caller != nil {
+		message.Attachments = append(message.Attachments, c.caller.Attachments...)
+		return nil
+	}
 	if terminal.Is(c.In) {
 		return nil
 	}

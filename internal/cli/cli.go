@@ -20,6 +20,7 @@ import (
 	"github.com/steward/steward/internal/assistant"
 	"github.com/steward/steward/internal/awl"
 	"github.com/steward/steward/internal/base/userfile"
+	"github.com/steward/steward/internal/chat"
 	"github.com/steward/steward/internal/home"
 	"github.com/steward/steward/internal/sandbox"
 	"github.com/steward/steward/internal/terminal"
@@ -158,9 +159,9 @@ type cli struct {
 	json    bool
 	verbose bool
 	tree    *cobra.Command
-	slashed bool    // the arguments of ask are a command and its words
-	caller  *caller // nil unless a chat runs the command
-	parsed  bool    // the command line was sound
+	slashed bool         // the arguments of ask are a command and its words
+	caller  *chat.Caller // nil unless a chat runs the command
+	parsed  bool         // the command line was sound
 
 	home      *home.Home
 	log       *slog.Logger
@@ -174,7 +175,7 @@ type cli struct {
 func (c *cli) root() *cobra.Command {
 	root := group("steward", "A personal assistant that you can leave running",
 		c.askCommand(), c.sessionsCommand(), c.runsCommand(), c.mcpCommand(), c.configCommand(),
-		c.setupCommand(), c.doctorCommand(), c.debugCommand(), c.versionCommand(),
+		c.setupCommand(), c.doctorCommand(), c.debugCommand(), c.clearCacheCommand(), c.versionCommand(),
 		c.permissionsCommand(), c.undoCommand(), c.auditCommand(), c.costCommand(), c.statsCommand(), c.pluginCommand(), c.skillCommand(), c.reportsCommand(), c.goals())
 	root.AddCommand(c.importCommand())
 	root.AddCommand(c.notificationsCommand())

@@ -366,3 +366,31 @@ func TestABackgroundTaskOutlivesTheChat(t *testing.T) {
 	testkit.Contains(t, ch.api.Last().Results[0], "is queued")
 	testkit.Contains(t, ch.send("/bg cancel"), "cancelled")
 }
+
+func TestUndoKeepsToTheSession(t *testing.T) {
+	ch := newChatter(t)
+	ch.api.Follow(byPrompt(map[string]testkit.Reply{
+		"Write mine": testkit.Use("write_file", `{"path": "mine", "content": "x"}`), "Write theirs": testkit.Use("write_file", `{"path": "theirs", "content": "x"}`),
+	}))
+	ch.send("@no-kg Write mine")
+	ch.send("/ask --session other @no-kg Write theirs")
+	testkit.Contains(t, ch.send("/undo"), "mine")
+	_, err := ch.try("/undo")
+	testkit.Fails(t, err, "this session has nothing to undo")
+	testkit.Equal(t, testkit.ReadFile(t, ch.ws+"/mine")+"|"+testkit.ReadFile(t, ch.ws+"/theirs"), "|x")
+}
+
+func TestTheFrontDoorGetsMentionedFiles(t *testing.T) {
+	ch := newChatter(t)
+	testkit.WriteFile(t, ch.ws+"/notes.md", "the notes")
+	ch.send("/pa look at @notes.md")
+	testkit.Contains(t, ch.api.Last().Text, "the notes")
+}
+
+func TestClearCache(t *testing.T) {
+	ch := newChatter(t)
+	testkit.Contains(t, ch.send("/clear-cache"), "forgotten: 0")
+	ch.send("/mcp add desk desk " + ch.ws)
+	ch.send("Hello")
+	testkit.Contains(t, ch.send("/clear-cache"), "forgotten: 1")
+}

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/steward/steward/internal/assistant"
+	"github.com/steward/steward/internal/servers"
 	"github.com/steward/steward/internal/store"
 	"github.com/steward/steward/internal/terminal"
 )
@@ -35,6 +36,20 @@ func (c *cli) doctorCommand() *cobra.Command {
 			return errors.New("some checks failed")
 		}
 		return err
+	})
+}
+
+func (c *cli) clearCacheCommand() *cobra.Command {
+	return plainCommand("clear-cache", "Forget the cached tool lists of the MCP servers", func(context.Context, []string) error {
+		h, err := c.openHome()
+		if err != nil {
+			return err
+		}
+		cleared, err := servers.ClearCache(h)
+		if err != nil {
+			return err
+		}
+		return c.printLine(map[string]int{"cleared": cleared}, "Tool lists forgotten: %d.", cleared)
 	})
 }
 

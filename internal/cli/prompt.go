@@ -22,7 +22,7 @@ func (c *cli) interactive() bool { return terminal.Is(c.In) && terminal.Is(c.Err
 // Prompter implements [assistant.Face].
 func (c *cli) Prompter() session.Prompter {
 	if c.caller != nil {
-		return c.caller.face.Prompter()
+		return c.caller.Face.Prompter()
 	}
 	if !c.interactive() {
 		return nil

@@ -40,10 +40,26 @@ func (c *cli) permissionsCommand() *cobra.Command {
 	return group("permissions", "See and take back what may run unasked", list, revoke)
 }
 
+// runToUndo keeps a chat to its own session, since the bot's last change may be an action's that the user has never seen.
+func (c *cli) runToUndo(ctx context.Context, a *assistant.Assistant, named string) (string, error) {
+	if named != "" || c.caller == nil {
+		return named, nil
+	}
+	run, err := a.LastChangerIn(ctx, c.caller.Session)
+	if run == "" && err == nil {
+		err = errors.New("this session has nothing to undo; for another run, such as a workflow's, see /runs list and use /undo RUN")
+	}
+	return run, err
+}
+
 func (c *cli) undoCommand() *cobra.Command {
 	var force bool
 	cmd := c.command("undo [RUN]", "Restore the files and facts that a run changed", func(ctx context.Context, a *assistant.Assistant, args []string) error {
-		undone, err := a.Undo(ctx, optional(args, 0), force)
+		run, err := c.runToUndo(ctx, a, optional(args, 0))
+		if err != nil {
+			return err
+		}
+		undone, err := a.Undo(ctx, run, force)
 		if len(undone.Files)+len(undone.Facts) == 0 {
 			return err
 		}

@@ -27,12 +27,6 @@ type shell struct {
 	commands func() []chat.Command
 }
 
-// A caller is the chat from which a command is run.
-type caller struct {
-	session, workspace string
-	face               chat.Face
-}
-
 func (c *cli) shell() chat.Shell {
 	return shell{c, sync.OnceValue(func() []chat.Command { return describe(new(cli).root()) })}
 }
@@ -55,12 +49,12 @@ func needsProcess(cmd *cobra.Command) bool {
 	return slices.ContainsFunc(ownProcess, func(name string) bool { return strings.HasPrefix(path, name+" ") })
 }
 
-func (s shell) Run(ctx context.Context, args []string, session, workspace string, face chat.Face) error {
-	out, notes := &lineWriter{show: face.Print}, &lineWriter{show: face.Note}
+func (s shell) Run(ctx context.Context, args []string, caller chat.Caller) error {
+	out, notes := &lineWriter{show: caller.Face.Print}, &lineWriter{show: caller.Face.Note}
 	defer out.flush()
 	defer notes.flush()
 	c := &cli{
-		Streams: Streams{strings.NewReader(""), out, notes}, caller: &caller{session, workspace, face},
+		Streams: Streams{strings.NewReader(""), out, notes}, caller: &caller,
 		home: s.outer.home, log: s.outer.log, assistant: s.outer.assistant,
 	}
 	c.tree = c.root()
@@ -113,7 +107,7 @@ func (w *lineWriter) flush() {
 // sessionOr returns the session of the chat from which the command is run, if it is.
 func (c *cli) sessionOr(usual string) string {
 	if c.caller != nil {
-		return c.caller.session
+		return c.caller.Session
 	}
 	return usual
 }
@@ -121,7 +115,7 @@ func (c *cli) sessionOr(usual string) string {
 // workspace returns the current folder, or that of the chat.
 func (c *cli) workspace() (string, error) {
 	if c.caller != nil {
-		return c.caller.workspace, nil
+		return c.caller.Workspace, nil
 	}
 	dir, err := os.Getwd()
 	if err != nil {

@@ -54,7 +54,7 @@ func (c *cli) drive(ctx context.Context, events bool, do func(*assistant.Assista
 		return v.finish(ctx, nil, assistant.Outcome{Err: err})
 	}
 	if c.caller != nil && !c.json && !events {
-		return v.finish(ctx, a, do(a, relay{c.caller.face, v}))
+		return v.finish(ctx, a, do(a, relay{c.caller.Face, v}))
 	}
 	return v.finish(ctx, a, do(a, v))
 }

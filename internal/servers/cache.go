@@ -6,8 +6,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/url"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/steward/steward/internal/base/access"
@@ -45,6 +47,20 @@ func (f failure) holds() bool {
 
 func (f failure) err(server string) error {
 	return fmt.Errorf("%s\nIt is left alone for %v; to try it now, run steward mcp restart %s", f.Message, f.Backoff, server)
+}
+
+// ClearCache forgets the servers' tool lists and failures, and returns for how many it had any.
+func ClearCache(h *home.Home) (cleared int, err error) {
+	entries, err := os.ReadDir(h.Path("cache"))
+	if errors.Is(err, fs.ErrNotExist) {
+		return 0, nil
+	}
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), "server-") && strings.HasSuffix(entry.Name(), ".json") {
+			cleared, err = cleared+1, errors.Join(err, os.Remove(h.Path("cache", entry.Name())))
+		}
+	}
+	return cleared, err
 }
 
 func cacheFile(h *home.Home, name string) string {
