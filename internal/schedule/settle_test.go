@@ -13,7 +13,6 @@ import (
 	"github.com/steward/steward/internal/base/testkit"
 	"github.com/steward/steward/internal/notify"
 	"github.com/steward/steward/internal/session"
-	"github.com/steward/steward/internal/usage"
 )
 
 const everySecond = `"trigger": {"type": "interval", "every": "1s"}`
@@ -44,16 +43,16 @@ func TestFailuresBackOffAndNotifyOnce(t *testing.T) {
 }
 
 func TestSpentBudgetsNotifyOnce(t *testing.T) {
-	spent := func(which string) string { return fmt.Sprintf("%v: and %s is 1", usage.ErrBudget, which) }
+	spent := func(which string) string { return "the budget is spent: " + which + " is 1" }
 	simulate(t, job(every1h), func(r *rig) {
-		for _, why := range []string{"offline", spent("budget_usd"), spent("budget_usd"), spent(usage.DayBudgetName), spent(usage.DayBudgetName)} {
+		for _, why := range []string{"offline", spent("budget_usd"), spent("budget_usd"), spent("STEWARD_BUDGET_DAY"), spent("STEWARD_BUDGET_DAY")} {
 			r.fail(why)
 			r.wait(10 * time.Minute)
 			r.edit(job(`"trigger": {"type": "interval", "every": "10m"}`))
 		}
 		r.expectNews("job failed", "job has spent its budget", "Today's budget is spent")
 		r.wait(day)
-		r.fail(spent(usage.DayBudgetName))
+		r.fail(spent("STEWARD_BUDGET_DAY"))
 		r.expectNews("Today's budget is spent")
 	})
 }
