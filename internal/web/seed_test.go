@@ -43,6 +43,8 @@ func (s *site) seed() (runs seeded) {
 
 	s.api.Follow(testkit.Steps(testkit.Reply{Text: "Two meetings today. The certificate is still to be renewed.", Input: 5200, Output: 240}))
 	testkit.Check(s.t, s.RunAction(s.t.Context(), "morning-briefing", nobody{}).Err)
+	// The daemon deals with the run's end once it has read the new actions.
+	s.until("the briefing's notification", func() bool { return testkit.Must(s.Outbox.Latest(s.t.Context())) > 0 })
 	runs.failed = s.ask("", "Check the status page for incidents", testkit.Reply{Status: 400, Text: "the model is not available in this region"})
 	runs.done = s.ask("", "What is left on my list? Save it as todo.md",
 		testkit.Reply{Text: "I will read your notes first.", Calls: []testkit.Call{{Name: "read_file", Args: `{"path": "notes.md"}`}}, Input: 2400, Output: 60},
