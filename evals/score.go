@@ -34,12 +34,13 @@ func (s *score) count(which status) (n int) {
 }
 
 func (s *score) String() string {
-	text := fmt.Sprintf("%d of %d passed", s.count(pass), len(s.statuses))
+	parts := []string{fmt.Sprintf("%d of %d passed", s.count(pass), len(s.statuses))}
 	for _, st := range []status{stale, missing} {
 		if n := s.count(st); n > 0 {
-			text += fmt.Sprintf(", %d %s", n, st)
+			parts = append(parts, fmt.Sprintf("%d %s", n, st))
 		}
 	}
+	text := strings.Join(parts, ", ")
 	if len(s.models) > 0 {
 		u := s.usage
 		text += fmt.Sprintf(" (%s; %d tokens in, %d out)", strings.Join(s.models, ", "), u.Input+u.CacheRead+u.CacheWrite, u.Output)

@@ -206,7 +206,7 @@ func topicModel(t *testing.T) string {
 	add("embeddings.position_embeddings.weight", never, 64, width)
 	add("embeddings.token_type_embeddings.weight", never, 2, width)
 	const layer = "encoder.layer.0."
-	for _, name := range strings.Fields("attention.self.query attention.self.key attention.self.value attention.output.dense intermediate.dense output.dense") {
+	for name := range strings.FieldsSeq("attention.self.query attention.self.key attention.self.value attention.output.dense intermediate.dense output.dense") {
 		add(layer+name+".weight", never, width, width)
 		add(layer+name+".bias", never, width)
 	}

@@ -103,11 +103,11 @@ func request(run session.Run, item session.Exchange) News {
 		who = "“" + brief(run.Prompt, 40) + "”"
 	}
 	if item.Kind == access.KindQuestion {
-		text := item.Text
+		lines := []string{item.Text}
 		for i, choice := range item.Choices {
-			text += fmt.Sprintf("\n%d. %s", i+1, choice)
+			lines = append(lines, fmt.Sprintf("%d. %s", i+1, choice))
 		}
-		return News{Level: notify.Warning, Title: who + " has a question", Text: text + "\n\n/answer " + item.ID + " TEXT"}
+		return News{Level: notify.Warning, Title: who + " has a question", Text: strings.Join(lines, "\n") + "\n\n/answer " + item.ID + " TEXT"}
 	}
 	return News{Level: notify.Warning, Title: who + " needs your approval", Text: fmt.Sprintf("%s\n\n/approve %s, or /deny %[2]s", item.Text, item.ID)}
 }

@@ -75,11 +75,12 @@ func (c *Chat) help(ctx context.Context, in Input, face Face) error {
 	}
 	face.Print(table(lines))
 	text := "Also, as in a shell: " + strings.Join(others, " ")
-	if extras := slices.Concat(c.skills(), c.prompts()); len(extras) > 0 {
-		text += "\n\nYour skills and prompts:"
-		for _, command := range extras {
-			text += " `/" + command.Name + "`"
-		}
+	var extras []string
+	for _, command := range slices.Concat(c.skills(), c.prompts()) {
+		extras = append(extras, "`/"+command.Name+"`")
+	}
+	if len(extras) > 0 {
+		text += "\n\nYour skills and prompts: " + strings.Join(extras, " ")
 	}
 	face.Markdown(text + "\n\n`@FILE` attaches a file.")
 	return nil
