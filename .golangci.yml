@@ -85,7 +85,7 @@ linters:
     #   moving in  internal/movein
     #   assistant  internal/assistant
     #   features   every package in internal/ that is not named here
-    #   ground     internal/{home,store,sandbox,embedding,recall,awl,trigger,event,queue}
+    #   ground     internal/{home,store,sandbox,embedding,recall,awl,trigger,event,queue,fleet}
     #   library    everything outside internal/ and cmd/
     #   base       internal/base/*
     #
@@ -129,7 +129,7 @@ linters:
 
         ground:
           list-mode: lax
-          files: ["${base-path}/internal/{home,store,sandbox,embedding,recall,awl,trigger,event,queue}/**"]
+          files: ["${base-path}/internal/{home,store,sandbox,embedding,recall,awl,trigger,event,queue,fleet}/**"]
           deny:
             - pkg: github.com/steward/steward
               desc: a ground package knows nothing of agents
@@ -138,6 +138,7 @@ linters:
             - github.com/steward/steward/internal/base/
             - github.com/steward/steward/internal/embedding
             - github.com/steward/steward/internal/event
+            - github.com/steward/steward/internal/fleet
             - github.com/steward/steward/internal/home
             - github.com/steward/steward/internal/queue
             - github.com/steward/steward/internal/recall
@@ -149,7 +150,7 @@ linters:
           list-mode: lax
           files:
             - "${base-path}/internal/**"
-            - "!${base-path}/internal/{base,home,store,sandbox,embedding,recall,awl,trigger,event,queue}/**"
+            - "!${base-path}/internal/{base,home,store,sandbox,embedding,recall,awl,trigger,event,queue,fleet}/**"
             - &not-above "!${base-path}/internal/{assistant,movein,chat,cli,tui,web,mcpserve,daemon,backup,terminal}/**"
             - "!${base-path}/internal/schedule/**" # it joins actions, runs and notifications in one transaction
             - "!${base-path}/internal/memory/chart/**" # it draws what its parent holds

@@ -27,7 +27,11 @@ var Schema = store.Schema{Scope: "agenda", Files: migrations}
 var ErrOvertaken = errors.New("the action's state has changed meanwhile")
 
 // An Agenda is the tables of one bot.
-type Agenda struct{ DB *store.DB }
+type Agenda struct {
+	DB *store.DB
+	// Machine is "" outside a fleet. In one, the events of another machine's files and buses are left to that.
+	Machine string
+}
 
 // A State is where one action stands.
 type State struct {
@@ -134,14 +138,16 @@ func (a Agenda) Commit(ctx context.Context, s State, steps ...Step) error {
 
 // CommitAll takes all of the steps, or none.
 func (a Agenda) CommitAll(ctx context.Context, steps []Step) error {
-	return a.DB.Write(ctx, func(tx *sql.Tx) error {
-		for _, step := range steps {
-			if err := step(ctx, tx); err != nil {
-				return err
-			}
+	return a.DB.Write(ctx, func(tx *sql.Tx) error { return take(ctx, tx, steps) })
+}
+
+func take(ctx context.Context, tx *sql.Tx, steps []Step) error {
+	for _, step := range steps {
+		if err := step(ctx, tx); err != nil {
+			return err
 		}
-		return nil
-	})
+	}
+	return nil
 }
 
 // Save is the [Step] that stores s, or fails with [ErrOvertaken].
@@ -155,6 +161,18 @@ func (s State) Save(ctx context.Context, tx *sql.Tx) error {
 	if err == nil && n == 0 {
 		return ErrOvertaken
 	}
+	return err
+}
+
+// Reserve holds an action until a time, or until s is committed, so that no
+// other process prepares the same firing. It fails with [ErrOvertaken].
+func (a Agenda) Reserve(ctx context.Context, s *State, until time.Time) error {
+	n, err := a.DB.Exec(ctx, `UPDATE action_state SET revision = revision + 1, hold_until = $3 WHERE action = $1 AND revision = $2 AND hold_until <= $4`,
+		s.Action, s.revision, store.Time{Time: until}, store.Now())
+	if err == nil && n == 0 {
+		return ErrOvertaken
+	}
+	s.revision++
 	return err
 }
 

@@ -11,20 +11,29 @@ import (
 )
 
 // Accept stores an event for some actions, and returns when it is on the disk.
-// An event whose id an action has had before is ignored.
-func (a Agenda) Accept(ctx context.Context, e event.Event, actions []string) error {
-	id := cmp.Or(e.ID, store.NewID())
+// An event whose id an action has had before is ignored. A guard that fails keeps it out.
+func (a Agenda) Accept(ctx context.Context, e event.Event, actions []string, guards ...Step) error {
+	id, machine := cmp.Or(e.ID, store.NewID()), ""
+	if e.Source.Local() {
+		machine = a.Machine
+	}
 	return a.DB.WriteDurably(ctx, func(tx *sql.Tx) error {
+		if err := take(ctx, tx, guards); err != nil {
+			return err
+		}
 		for _, action := range actions {
 			if _, err := tx.ExecContext(ctx, `
-				INSERT INTO action_events (action, id, firing_id, received_at, body) VALUES ($1, $2, '', $3, $4) ON CONFLICT DO NOTHING`,
-				action, id, store.Now(), store.JSON(e)); err != nil {
+				INSERT INTO action_events (action, id, firing_id, machine, received_at, body) VALUES ($1, $2, '', $3, $4, $5) ON CONFLICT DO NOTHING`,
+				action, id, machine, store.Now(), store.JSON(e)); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
 }
+
+// waitingHere is the condition for the events that the machine $2 may fire.
+const waitingHere = `firing_id = '' AND ($2 = '' OR machine IN ('', $2))`
 
 // A Burst is the events that wait for one action.
 type Burst struct {
@@ -36,9 +45,9 @@ type Burst struct {
 func (a Agenda) Bursts(ctx context.Context, now time.Time) ([]Burst, error) {
 	return store.All(ctx, a.DB, func(b *Burst) []any { return []any{&b.Action, &b.First, &b.Last} }, `
 		SELECT action, first, last FROM (
-			SELECT action, min(received_at) AS first, max(received_at) AS last FROM action_events WHERE firing_id = '' GROUP BY action
+			SELECT action, min(received_at) AS first, max(received_at) AS last FROM action_events WHERE `+waitingHere+` GROUP BY action
 		) bursts WHERE EXISTS (SELECT 1 FROM action_state s WHERE s.action = bursts.action AND active AND run_id = '' AND hold_until <= $1)
-		ORDER BY first`, store.Time{Time: now})
+		ORDER BY first`, store.Time{Time: now}, a.Machine)
 }
 
 // A Batch is the events that one firing takes.
@@ -59,7 +68,7 @@ func (a Agenda) Batch(ctx context.Context, action string, size int) (Batch, erro
 	}
 	b := Batch{action: action}
 	for r, err := range store.Each(ctx, a.DB, func(r *row) []any { return []any{&r.id, &r.size, store.JSON(&r.event)} },
-		`SELECT id, length(body), body FROM action_events WHERE action = $1 AND firing_id = '' ORDER BY received_at`, action) {
+		`SELECT id, length(body), body FROM action_events WHERE action = $1 AND `+waitingHere+` ORDER BY received_at`, action, a.Machine) {
 		if size -= r.size; err != nil || size < 0 && len(b.ids) > 0 {
 			return b, err
 		}

@@ -19,6 +19,7 @@ import (
 	"github.com/steward/steward/internal/awl"
 	"github.com/steward/steward/internal/compact"
 	"github.com/steward/steward/internal/embedding"
+	"github.com/steward/steward/internal/fleet"
 	"github.com/steward/steward/internal/goal"
 	"github.com/steward/steward/internal/home"
 	"github.com/steward/steward/internal/memory"
@@ -55,7 +56,7 @@ var (
 func Settings() []home.Info {
 	own := []home.Info{maxTurns.Info(), queryTimeout.Info(), repeatableTools.Info(), ContextLevel.Info()}
 	return slices.Concat(models.Settings(), own, policy.Settings(), usage.Settings(), servers.Settings(), report.Settings(), websearch.Settings(),
-		skills.Settings(), plugin.Settings(), memory.Settings(), embedding.Settings(), compact.Settings(), goal.Settings(), []home.Info{DatabaseURL.Info()}, daemonSettings(), notify.Settings(), tracing.Settings(), home.Settings())
+		skills.Settings(), plugin.Settings(), memory.Settings(), embedding.Settings(), compact.Settings(), goal.Settings(), []home.Info{DatabaseURL.Info(), fleet.MachineName.Info()}, daemonSettings(), notify.Settings(), tracing.Settings(), home.Settings())
 }
 
 // An Assistant is one bot, open for work. It is safe for concurrent use.
@@ -64,6 +65,7 @@ type Assistant struct {
 	Log      *slog.Logger
 	DB       *store.DB
 	Sessions *session.Store
+	Fleet    fleet.Roster
 	Models   *models.Models
 	Usage    *usage.Ledger
 	Policy   *policy.Policy
@@ -99,21 +101,26 @@ func Open(ctx context.Context, h *home.Home, log *slog.Logger) (*Assistant, erro
 	if err != nil {
 		return nil, err
 	}
+	here, err := fleet.Here(h, db)
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
 	rules := &policy.Policy{Home: h, DB: db, Log: log}
 	a := &Assistant{
 		Home: h, Log: log, DB: db, Models: catalogue,
-		Sessions: &session.Store{DB: db, Locks: h.Path("locks"), Log: log, Closed: rules.Interrupted},
+		Sessions: &session.Store{DB: db, Here: here, Log: log, Closed: rules.Interrupted},
+		Fleet:    fleet.Roster{DB: db, Here: here, Log: log},
 		Usage:    &usage.Ledger{DB: db, Prices: catalogue},
 		Policy:   rules,
 		Goals:    &goal.Store{Home: h, DB: db},
-		Changes:  undo.Journal{DB: db, Displaced: h.Path("displaced")},
+		Changes:  undo.Journal{DB: db, Here: here, Displaced: h.Path("displaced")},
 		Memory:   &memory.Memory{Home: h, DB: db, Index: recall.New(h, db, log)},
 		Outbox:   &notify.Outbox{Home: h, DB: db, Log: log},
 		Actions:  &action.Book{Home: h},
 	}
 	a.tracer = tracing.Open(h, log)
 	catalogue.Trace = a.tracer.Model
-	a.Schedule = &schedule.Scheduler{Book: a.Actions, Agenda: agenda.Agenda{DB: db}, Sessions: a.Sessions, Outbox: a.Outbox, Log: log, Host: actor{a}}
+	a.Schedule = &schedule.Scheduler{Book: a.Actions, Agenda: agenda.Agenda{DB: db, Machine: here.Name}, Sessions: a.Sessions, Outbox: a.Outbox, Log: log, Host: actor{a}}
 	return a, nil
 }
 

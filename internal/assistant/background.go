@@ -169,7 +169,7 @@ func (d *driver) doBackground(ctx context.Context) error {
 
 // announceEnd notifies of a background task's end, before that is stored: a crash in between repeats it under the same key.
 func (a *Assistant) announceEnd(ctx context.Context, id string, failure error) {
-	if errors.Is(failure, session.ErrCancelled) || errors.Is(failure, session.ErrLeaseLost) {
+	if errors.Is(failure, session.ErrCancelled) {
 		return
 	}
 	run, err := a.Sessions.Run(ctx, id)

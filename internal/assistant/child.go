@@ -49,8 +49,8 @@ func (d *driver) join(ctx context.Context, c child) (end ending, err error) {
 	}
 	if lease != nil {
 		switch err := d.drive(ctx, lease, c.plan, childFace{d.face, lease.Run.Kind == KindSpecialist}).Err; {
-		case errors.Is(err, usage.ErrBudget):
-			return end, access.Halt(err) // the child stays open, so a higher budget resumes it too
+		case errors.Is(err, usage.ErrBudget), session.Displaced(err):
+			return end, access.Halt(err) // the child stays open, so resuming the parent resumes it too
 		case errors.Is(err, steward.ErrSuspended), err != nil && ctx.Err() != nil:
 			return end, err
 		}

@@ -1,6 +1,7 @@
 package assistant
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -37,14 +38,18 @@ func daemonSettings() []home.Info {
 	return []home.Info{Workers.Info(), Listen.Info(), TLSCert.Info(), TLSKey.Info(), PublicURL.Info(), schedule.AlertChannels.Info()}
 }
 
-// ServeLock is the file in the home that a daemon keeps locked.
+// ServeLock is the file in the home that a daemon keeps locked. The workers of a fleet share the lock.
 const ServeLock = "serve.lock"
 
 // claimPause is how long a run is left alone after it could not be claimed.
 const claimPause = 2 * time.Second
 
-// Serving says whether a daemon is running on this home.
+// Serving says whether a daemon is running on this home, or anywhere in its fleet.
 func (a *Assistant) Serving() bool {
+	if a.Fleet.Here.InFleet() {
+		workers, _ := a.Fleet.Workers(context.Background()) // a database that fails will say so in the caller's next step
+		return len(workers) > 0
+	}
 	probe := flock.New(a.Home.Path(ServeLock), flock.SetFlag(os.O_RDONLY))
 	defer probe.Close()
 	free, err := probe.TryRLock()
@@ -62,8 +67,8 @@ func (a *Assistant) Take(ctx context.Context, id string, attempt int) error {
 		return err
 	}
 	plan, err := a.planFor(ctx, lease.Run)
-	if ctx.Err() != nil {
-		return lease.Release(ctx, session.Interrupted, context.Cause(ctx).Error())
+	if ctx.Err() != nil || session.Displaced(err) {
+		return lease.Release(ctx, session.Interrupted, cmp.Or(context.Cause(ctx), err).Error())
 	} else if err != nil {
 		return lease.Release(ctx, session.Failed, a.Home.Secrets.Mask(err.Error()))
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/steward/steward/internal/agenda"
+	"github.com/steward/steward/internal/fleet"
 	"github.com/steward/steward/internal/goal"
 	"github.com/steward/steward/internal/home"
 	"github.com/steward/steward/internal/memory"
@@ -31,7 +32,7 @@ var DatabaseURL = home.Setting[string]{
 func Schemas() []store.Schema {
 	return []store.Schema{
 		session.Schema, usage.Schema, policy.Schema, undo.Schema, report.Schema, skills.Schema, recall.Schema, memory.Schema, goal.Schema,
-		notify.Schema, agenda.Schema,
+		notify.Schema, agenda.Schema, fleet.Schema,
 	}
 }
 

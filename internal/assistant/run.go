@@ -168,7 +168,7 @@ func (a *Assistant) drive(ctx context.Context, lease *session.Lease, plan plan, 
 		status = session.Waiting
 	case errors.As(err, new(*session.SleepError)) && !halted:
 		status, lease.Run.Wake = session.Sleeping, store.Time{Time: firstWake(err)}
-	case ctx.Err() != nil:
+	case ctx.Err() != nil || session.Displaced(err):
 		status = session.Interrupted
 		fallthrough
 	default:

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/steward/steward/internal/assistant"
+	"github.com/steward/steward/internal/fleet"
 	"github.com/steward/steward/internal/home"
 	"github.com/steward/steward/internal/session"
 	"github.com/steward/steward/internal/store"
@@ -58,7 +59,17 @@ func (r *restorer) openTarget(ctx context.Context, aside string) (*store.DB, err
 }
 
 func (r *restorer) vacate(ctx context.Context, db *store.DB, name string) error {
-	sessions := &session.Store{DB: db, Locks: r.home.Path("locks"), Log: slog.New(slog.DiscardHandler)}
+	here, err := fleet.Here(r.home, db)
+	if err != nil {
+		return err
+	}
+	quiet := slog.New(slog.DiscardHandler)
+	if workers, err := (fleet.Roster{DB: db, Here: here, Log: quiet}).Workers(ctx); err != nil {
+		return err
+	} else if len(workers) > 0 {
+		return fmt.Errorf("a worker is running on %s (process %d on %s); stop them all first", db.Name(), workers[0].PID, workers[0].Machine)
+	}
+	sessions := &session.Store{DB: db, Here: here, Log: quiet}
 	if runs, err := sessions.Runs(ctx, session.Filter{Status: session.Running, Limit: 1}); err != nil {
 		return err
 	} else if len(runs) > 0 && assistant.CheckWhole(r.home) == nil {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/steward/steward/internal/assistant"
 	"github.com/steward/steward/internal/base/userfile"
+	"github.com/steward/steward/internal/fleet"
 	"github.com/steward/steward/internal/home"
 	"github.com/steward/steward/internal/store"
 )
@@ -81,6 +82,9 @@ func Restore(ctx context.Context, h *home.Home, file string, o RestoreOptions) (
 
 func (r *restorer) restore(ctx context.Context, source *store.DB) (err error) {
 	if err := r.relocate(ctx, source); err != nil {
+		return err
+	}
+	if err := (fleet.Roster{DB: source}).Dismiss(ctx); err != nil {
 		return err
 	}
 	if r.result.Held, err = r.hold(ctx, source); err != nil {

@@ -106,15 +106,20 @@ func TestServeOutlivesItsConsoleAndStopsOnSIGTERM(t *testing.T) {
 	testkit.Equal(t, testkit.ReadFile(t, s.path("serve.json")), "")
 }
 
+func buildSteward(b *testing.B) (binary string) {
+	binary = filepath.Join(b.TempDir(), "steward")
+	build := exec.CommandContext(b.Context(), "go", "build", "-o", binary, "../../cmd/steward")
+	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
+	testkit.Check(b, build.Run())
+	return binary
+}
+
 // BenchmarkIdleDaemon measures the binary as it is installed, with 1,000 actions
 // that are not due, for a second each time round. It then lets 20 more come due,
 // and times each from its slot to its first request.
 func BenchmarkIdleDaemon(b *testing.B) {
 	s := newSite(b)
-	s.binary = filepath.Join(b.TempDir(), "steward")
-	build := exec.CommandContext(b.Context(), "go", "build", "-o", s.binary, "../../cmd/steward")
-	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
-	testkit.Check(b, build.Run())
+	s.binary = buildSteward(b)
 
 	later := time.Now().Add(6 * time.Hour)
 	var actions []string

@@ -13,6 +13,7 @@ import (
 
 	"github.com/steward/steward/internal/assistant"
 	"github.com/steward/steward/internal/daemon"
+	"github.com/steward/steward/internal/fleet"
 	"github.com/steward/steward/internal/home"
 	"github.com/steward/steward/internal/session"
 	"github.com/steward/steward/internal/usage"
@@ -20,8 +21,9 @@ import (
 
 // An overview is the result of status.
 type overview struct {
-	Daemon  *daemon.Info           `json:"daemon"` // nil if none is running
-	Runs    map[session.Status]int `json:"runs"`   // that have not ended
+	Daemon  *daemon.Info           `json:"daemon"`            // nil if none is running
+	Workers []fleet.Worker         `json:"workers,omitempty"` // only on PostgreSQL
+	Runs    map[session.Status]int `json:"runs"`              // that have not ended
 	Inbox   int                    `json:"inbox"`
 	Actions actionsOverview        `json:"actions"`
 	Today   usage.Share            `json:"today"`
@@ -47,10 +49,13 @@ func (c *cli) statusCommand() *cobra.Command {
 }
 
 func survey(ctx context.Context, a *assistant.Assistant) (o overview, err error) {
-	if o.Daemon, err = daemon.Running(a); err != nil {
+	if o.Daemon, err = daemon.Running(ctx, a); err != nil {
 		return o, err
 	} else if o.Daemon != nil {
 		o.Daemon.Token = "" // people paste their status
+	}
+	if o.Workers, err = a.Fleet.Workers(ctx); err != nil {
+		return o, err
 	}
 	if o.Runs, err = a.Sessions.Counts(ctx); err != nil {
 		return o, err
@@ -104,8 +109,17 @@ func (o overview) write(w io.Writer) {
 	if d := o.Daemon; d != nil {
 		rows[0][1] = fmt.Sprintf("running since %s, as process %d, at %s", d.Started.Local().Format(time.DateOnly+" 15:04"), d.PID, d.URL)
 		for _, source := range d.Sources {
-			add("Events", "%s: %s", source.Source, cmp.Or(source.Error, "listening"))
+			state := cmp.Or(source.Error, "listening")
+			if source.Standby {
+				state = "another worker is listening"
+			}
+			add("Events", "%s: %s", source.Source, state)
 		}
+	} else if len(o.Workers) > 0 {
+		rows[0][1] = "none on this home"
+	}
+	for _, w := range o.Workers {
+		add("Worker", "process %d on %s, since %s", w.PID, w.Machine, w.Started.Local().Format(time.DateOnly+" 15:04"))
 	}
 
 	if add("Actions", "%d enabled", o.Actions.Enabled); o.Actions.NextAt != nil {

@@ -21,7 +21,7 @@ type signInLinks struct {
 func (c *cli) webCommand() *cobra.Command {
 	var noBrowser bool
 	cmd := c.command("web", "Open the web console, signed in", func(ctx context.Context, a *assistant.Assistant, _ []string) error {
-		info, err := daemon.Running(a)
+		info, err := daemon.Running(ctx, a)
 		if err != nil {
 			return err
 		} else if info == nil {
@@ -42,5 +42,5 @@ func (c *cli) webCommand() *cobra.Command {
 		})
 	})
 	cmd.Flags().BoolVar(&noBrowser, "no-browser", false, "only print the link")
-	return cmd
+	return explain(cmd, "The daemon must be running; see steward serve.")
 }

@@ -1,6 +1,7 @@
 // Package daemon is the process that a user leaves running. It holds the
 // home's lock, and connects the scheduler to the queue, the event sources, the
-// outbox and the web server.
+// outbox and the web server. On PostgreSQL it is one worker of a fleet, and any
+// number of them do all of this side by side.
 //
 // It keeps nothing that a crash could lose: killing it and starting it again is
 // only slower than stopping it.
@@ -20,6 +21,7 @@ import (
 	"github.com/steward/steward/internal/assistant"
 	"github.com/steward/steward/internal/chat"
 	"github.com/steward/steward/internal/event"
+	"github.com/steward/steward/internal/fleet"
 	"github.com/steward/steward/internal/home"
 	"github.com/steward/steward/internal/notify"
 	"github.com/steward/steward/internal/queue"
@@ -50,12 +52,14 @@ type Config struct {
 
 type daemon struct {
 	*assistant.Assistant
-	queue *queue.Queue
-	hub   *event.Hub
-	files files
-	info  Info
+	queue  *queue.Queue
+	hub    *event.Hub
+	files  files
+	info   Info
+	member *fleet.Member // nil outside a fleet
 
 	stopping atomic.Bool
+	orphaned atomic.Bool // serve.json names no living worker
 	driving  atomic.Int64
 }
 
@@ -80,8 +84,10 @@ func serve(ctx context.Context, a *assistant.Assistant, c Config) (err error) {
 		return err
 	}
 	defer lock.Close()
-	if err := withdraw(a); err != nil { // what a killed daemon has left would pass for ours
-		return err
+	if !a.Fleet.Here.InFleet() { // what a killed daemon has left would pass for ours
+		if err := withdraw(a); err != nil {
+			return err
+		}
 	}
 
 	server, err := web.Listen(ctx, a, c.Listen)
@@ -92,13 +98,6 @@ func serve(ctx context.Context, a *assistant.Assistant, c Config) (err error) {
 	server.Shell = c.Shell
 	d := &daemon{Assistant: a, info: newInfo(server)}
 	a.Schedule.Console = cmp.Or(server.PublicURL(), server.URL)
-	if err := d.migrate(ctx); err != nil {
-		return err
-	}
-	if err := a.Sessions.Renumber(ctx); err != nil {
-		return err
-	}
-
 	// These outlast ctx, for the sake of the runs that get their grace.
 	lasting, end := context.WithCancel(context.WithoutCancel(ctx))
 	var services sync.WaitGroup
@@ -107,8 +106,17 @@ func serve(ctx context.Context, a *assistant.Assistant, c Config) (err error) {
 	a.Warm(lasting)
 	services.Go(func() { a.Outbox.Serve(lasting, c.Console) })
 
-	if d.queue, err = queue.Open(ctx, queue.Config{Path: a.Home.Path("queue.db"), Workers: workers, Log: a.Log, Do: d.do}); err != nil {
+	if a.Fleet.Here.InFleet() {
+		if d.member, err = a.Fleet.Join(ctx, server.URL); err != nil {
+			return err
+		}
+		d.info.Worker = d.member.ID
+		services.Go(func() { d.stay(lasting) })
+	}
+	if err := d.alone(ctx, func(ctx context.Context) error { return d.prepare(ctx, workers) }); d.queue == nil {
 		return err
+	} else if err != nil {
+		return errors.Join(err, d.queue.Close())
 	}
 	defer func() { err = errors.Join(err, d.drain(server)) }()
 	if d.hub, err = d.newHub(lasting); err != nil {
@@ -118,8 +126,30 @@ func serve(ctx context.Context, a *assistant.Assistant, c Config) (err error) {
 	if err := d.Refresh(ctx); err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, withdraw(a)) }()
+	defer func() { err = errors.Join(err, d.retract()) }()
 	return d.run(ctx, server, c.Ready)
+}
+
+// prepare brings the actions' files and the queue up to date, and starts the queue.
+func (d *daemon) prepare(ctx context.Context, workers int) error {
+	if err := d.migrate(ctx); err != nil {
+		return err
+	}
+	config := queue.Config{Workers: workers, Log: d.Log, Do: d.do}
+	others, err := d.Fleet.Workers(ctx)
+	if err == nil && len(others) <= 1 { // or else the queue has been kept in step
+		err = d.Sessions.Renumber(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	if d.member == nil {
+		config.Path = d.Home.Path("queue.db")
+	} else {
+		config.Fleet = &queue.Fleet{URL: d.Home.Getenv(assistant.DatabaseURL.Name), Worker: d.member.ID, Machine: d.member.Machine}
+	}
+	d.queue, err = queue.Open(ctx, config)
+	return err
 }
 
 func (d *daemon) run(ctx context.Context, server *web.Server, ready func(Info)) error {
@@ -133,6 +163,9 @@ func (d *daemon) run(ctx context.Context, server *web.Server, ready func(Info)) 
 	defer stop()
 	loops.Go(func() { d.Schedule.Run(ctx, d) })
 	loops.Go(func() { d.doChores(ctx) })
+	if d.member != nil {
+		loops.Go(func() { d.rescue(ctx) })
+	}
 	return server.Serve(ctx)
 }
 
@@ -140,11 +173,15 @@ func lockHome(ctx context.Context, a *assistant.Assistant) (*flock.Flock, error)
 	lock := flock.New(a.Home.Path(assistant.ServeLock))
 	ctx, cancel := context.WithTimeout(ctx, lockPatience)
 	defer cancel()
-	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); !errors.Is(err, context.DeadlineExceeded) {
+	take := lock.TryLockContext
+	if a.Fleet.Here.InFleet() {
+		take = lock.TryRLockContext
+	}
+	if _, err := take(ctx, 20*time.Millisecond); !errors.Is(err, context.DeadlineExceeded) {
 		return lock, err
 	}
 	other := ""
-	if info, err := Running(a); err == nil && info != nil {
+	if info, err := Running(context.WithoutCancel(ctx), a); err == nil && info != nil {
 		other = fmt.Sprintf(" (process %d, at %s)", info.PID, info.URL)
 	}
 	return nil, fmt.Errorf("another daemon is already running on %s%s; stop it first, or give this one a home of its own with --bot", a.Home.Dir, other)
@@ -152,15 +189,20 @@ func lockHome(ctx context.Context, a *assistant.Assistant) (*flock.Flock, error)
 
 // Start implements [schedule.Daemon].
 func (d *daemon) Start(ctx context.Context, run session.Pending) error {
-	return d.queue.Add(ctx, queue.Job{Run: run.ID, Attempt: run.Attempt})
+	if !d.Fleet.Here.Has(run.Machine) {
+		return nil
+	}
+	return d.queue.Add(ctx, queue.Job{Run: run.ID, Attempt: run.Attempt, Here: run.Machine != ""})
 }
 
 func (d *daemon) do(ctx context.Context, job queue.Job) error {
 	d.driving.Add(1)
-	defer d.driving.Add(-1)
 	if d.stopping.Load() {
-		return nil // the run stays ready, and gets a new job at the next start
+		d.driving.Add(-1)
+		<-ctx.Done() // which leaves the job unfinished, for the next start or another worker
+		return nil
 	}
+	defer d.driving.Add(-1)
 	defer d.Schedule.Nudge() // the next run of its session may be waiting for this one
 	return d.Take(ctx, job.Run, job.Attempt)
 }

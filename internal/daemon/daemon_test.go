@@ -17,7 +17,7 @@ func TestOneDaemonAHome(t *testing.T) {
 	r := newRig(t)
 	r.serve(job("hook", "Go", hooked))
 	first := r.info
-	testkit.Equal(t, testkit.Must(daemon.Running(r.Assistant)).Token, first.Token)
+	testkit.Equal(t, testkit.Must(daemon.Running(t.Context(), r.Assistant)).Token, first.Token)
 	for _, name := range []string{"serve.json", "serve.token", "queue.db"} {
 		testkit.Equal(t, testkit.Must(os.Stat(r.Home.Path(name))).Mode(), 0o600)
 	}
@@ -28,7 +28,7 @@ func TestOneDaemonAHome(t *testing.T) {
 	r.stop()
 	testkit.Equal(t, r.read("$BOT/serve.json"), "")
 	r.write("$BOT/serve.json", left) // as after a kill
-	testkit.Equal(t, testkit.Must(daemon.Running(r.Assistant)) == nil, true)
+	testkit.Equal(t, testkit.Must(daemon.Running(t.Context(), r.Assistant)) == nil, true)
 	r.serve()
 	testkit.Equal(t, r.info.URL+r.info.Token, first.URL+first.Token)
 	testkit.Equal(t, len(r.api.Requests()), 0)

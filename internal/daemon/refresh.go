@@ -37,7 +37,7 @@ func (d *daemon) Refresh(ctx context.Context) error {
 		err = errors.Join(err, d.Schedule.Alert(ctx, "A file is not valid", problem))
 	}
 	err = errors.Join(err, d.reloadActions(ctx))
-	if sources := d.hub.Status(); !slices.Equal(sources, d.info.Sources) {
+	if sources := d.hub.Status(); !slices.Equal(sources, d.info.Sources) || d.orphaned.Swap(false) {
 		if d.info.Sources = sources; d.info.published {
 			err = errors.Join(err, d.publish())
 		}
@@ -102,17 +102,13 @@ func (d *daemon) newHub(ctx context.Context) (*event.Hub, error) {
 	if err != nil {
 		return nil, err
 	}
-	const key = "client id"
-	id, err := d.DB.Metadata(ctx, key)
-	if err == nil && id == "" {
-		id = "steward-" + store.NewID()[:12]
-		err = d.DB.SetMetadata(ctx, key, id)
-	}
+	// In a fleet there is one session at the broker, which passes from worker to worker.
+	id, err := d.DB.SettleMetadata(ctx, "client id", "steward-"+store.NewID()[:12])
 	if err != nil {
 		return nil, err
 	}
 	return event.NewHub(event.Config{
-		Store: d.Schedule.Accept, Log: d.Log, Getenv: d.Home.Getenv, ClientID: id,
+		Store: d.accept, Turn: d.turn, Log: d.Log, Getenv: d.Home.Getenv, ClientID: id,
 		// Every run writes to the home, so a watch of it would fire for ever.
 		Ignore: func(path string) bool { return userfile.Within(path, own) },
 		Trouble: func(source string, trouble error) {

@@ -20,7 +20,7 @@ import (
 func (r *rig) awaitSource(live bool) {
 	r.t.Helper()
 	r.await(fmt.Sprint("a source with live=", live), func() bool {
-		return testkit.Must(daemon.Running(r.Assistant)).Sources[0].Live == live
+		return testkit.Must(daemon.Running(r.t.Context(), r.Assistant)).Sources[0].Live == live
 	})
 }
 

@@ -35,6 +35,7 @@ type Feed struct {
 	wanted    *wish
 	taken     *wish     // what Wanted last returned
 	liveSince time.Time // zero while the source is down
+	standby   bool
 	flaps     int
 	err       error
 
@@ -114,6 +115,9 @@ func (f *Feed) set(source Source, subscriptions []Subscription) <-chan struct{} 
 		close(f.wanted.replaced)
 	}
 	f.wanted = &wish{subscriptions, make(chan struct{}), sync.OnceFunc(func() { close(answered) })}
+	if f.standby {
+		f.wanted.answer()
+	}
 	f.mu.Unlock()
 
 	if f.source == nil {
@@ -138,16 +142,21 @@ func (f *Feed) stop(cause error) {
 
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.liveSince, f.flaps = time.Time{}, 0
+	f.liveSince, f.flaps, f.standby = time.Time{}, 0, false
 }
 
 // run keeps a source listening until ctx ends.
 func (f *Feed) run(ctx context.Context, source Source) {
 	for pause := firstPause; ctx.Err() == nil; pause = min(2*pause, longestPause) {
 		f.Wanted() // so that there is a wish to answer if the source fails before it asks
-		err := source.Listen(ctx, f)
+		err := f.config.Turn(ctx, f.name, func() { f.standBy(true) }, func(ctx context.Context) error {
+			f.standBy(false)
+			return source.Listen(ctx, f)
+		})
 		if ctx.Err() != nil {
 			return
+		} else if err == nil {
+			continue
 		}
 		taken, worked := f.broke(err)
 		if worked {
@@ -156,6 +165,16 @@ func (f *Feed) run(ctx context.Context, source Source) {
 		f.tell(err, 0)
 		taken.answer()
 		sleep(ctx, pause, taken.replaced) // a reload may bring the missing password
+	}
+}
+
+// standBy says whether another hub has the source, and so its troubles too.
+func (f *Feed) standBy(standby bool) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.standby = standby; standby {
+		f.liveSince, f.err = time.Time{}, nil
+		f.wanted.answer()
 	}
 }
 
@@ -216,7 +235,7 @@ func (f *Feed) announce(err error) {
 func (f *Feed) status() Status {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	s := Status{Source: f.name, Subscriptions: len(f.wanted.subscriptions), Live: !f.liveSince.IsZero()}
+	s := Status{Source: f.name, Subscriptions: len(f.wanted.subscriptions), Live: !f.liveSince.IsZero(), Standby: f.standby}
 	if f.err != nil {
 		s.Error = f.err.Error()
 	}

@@ -47,6 +47,11 @@ type Config struct {
 	// is called again, and the source's later events wait.
 	Store func(ctx context.Context, e Event, names []string) error
 
+	// Turn is for hubs of which only one may listen to a source. It calls standBy
+	// if it must wait, and then listen, whose context is the one that Store gets.
+	// It returns nil if it has ended that context to let another hub listen.
+	Turn func(ctx context.Context, source string, standBy func(), listen func(context.Context) error) error
+
 	Log    *slog.Logger
 	Getenv func(name string) string
 
@@ -68,7 +73,8 @@ type Status struct {
 	Source        string `json:"source"` // "file", "mqtt", "dbus:session" or "dbus:system"
 	Subscriptions int    `json:"subscriptions"`
 	Live          bool   `json:"live"`
-	Error         string `json:"error,omitempty"` // a live source with an error serves only some subscriptions
+	Standby       bool   `json:"standby,omitempty"` // another worker of the fleet is listening
+	Error         string `json:"error,omitempty"`   // a live source with an error serves only some subscriptions
 }
 
 // A Hub runs the sources that its subscriptions need.
@@ -95,6 +101,11 @@ func NewHub(c Config) *Hub {
 	}
 	if c.Trouble == nil {
 		c.Trouble = func(string, error) {}
+	}
+	if c.Turn == nil {
+		c.Turn = func(ctx context.Context, _ string, _ func(), listen func(context.Context) error) error {
+			return listen(ctx)
+		}
 	}
 	return &Hub{config: c}
 }

@@ -33,6 +33,13 @@ func (l *line) join(id string) (joined bool) {
 	return true
 }
 
+// has says whether a job is waiting or running.
+func (l *line) has(id string) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.turns[id] != nil
+}
+
 // wait returns when a job that has joined has a worker, or ctx ends.
 func (l *line) wait(ctx context.Context, id string) {
 	l.mu.Lock()

@@ -1,5 +1,6 @@
 // Package queue runs jobs in order, a few at a time, and runs them again if the
-// process stops before they end. It keeps them with DBOS, in a file of its own.
+// process stops before they end. It keeps them with DBOS: in a file of its own,
+// or in PostgreSQL, where any number of processes take from the same queues.
 //
 // A job only names a run. The run's own log says how far it has come, so a
 // DBOS workflow here is a single call, and no upgrade can break its replay.
@@ -10,6 +11,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"math"
 	"net/url"
@@ -34,24 +36,27 @@ const (
 type Job struct {
 	Run     string `json:"run"`
 	Attempt int    `json:"attempt"`
+	Here    bool   `json:"-"` // no other machine may do it
 }
 
 func (j Job) id() string { return fmt.Sprintf("%s:%d", j.Run, j.Attempt) }
 
-// Config is what [Open] needs. No field is optional.
+// Config is what [Open] needs. It takes either a Path or a Fleet.
 type Config struct {
 	Path    string // of a SQLite file, which only one process may have open
-	Workers int    // how many jobs run at once
+	Fleet   *Fleet
+	Workers int // how many jobs run at once
 	Log     *slog.Logger
 	// Do does a job. An error is logged, and finishes the job as success does.
-	// But if ctx has ended, the job is run again at the next Open.
+	// But if ctx has ended, the job is run again at the next Open, or after a [Queue.Rescue].
 	Do func(ctx context.Context, job Job) error
 }
 
 // A Queue is safe for concurrent use.
 type Queue struct {
 	config Config
-	db     *sql.DB
+	db     io.Closer
+	shared *shared // nil with a file
 	engine dbos.Context
 	line   *line
 
@@ -66,24 +71,36 @@ func Open(ctx context.Context, config Config) (*Queue, error) {
 		return nil, fmt.Errorf("a queue needs 1 worker or more, not %d", config.Workers)
 	}
 	q := &Queue{config: config, line: newLine(config.Workers)}
-	if err := q.open(ctx); err != nil {
-		return nil, errors.Join(fmt.Errorf("opening the queue %s: %w", config.Path, err), q.Close())
+	open, name := q.openFile, config.Path
+	if config.Fleet != nil {
+		open, name = q.openShared, "in PostgreSQL"
+	}
+	if err := open(ctx); err != nil {
+		return nil, errors.Join(fmt.Errorf("opening the queue %s: %w", name, err), q.Close())
 	}
 	return q, nil
 }
 
-func (q *Queue) open(ctx context.Context) (err error) {
-	if q.db, err = openPrivate(q.config.Path); err != nil {
-		return err
-	}
+// prepare makes the engine, on the database that c names.
+func (q *Queue) prepare(ctx context.Context, c dbos.Config) (err error) {
+	c.AppName, c.ApplicationVersion, c.Logger = "steward", version, q.config.Log.With("part", "queue")
 	// When its context ends, DBOS records the jobs as cancelled for good.
-	q.engine, err = dbos.NewContext(context.WithoutCancel(ctx), dbos.Config{
-		AppName: "steward", ApplicationVersion: version, SQLiteSystemDB: q.db, Logger: q.config.Log.With("part", "queue"),
-	})
-	if err != nil {
+	if q.engine, err = dbos.NewContext(context.WithoutCancel(ctx), c); err != nil {
 		return err
 	}
 	dbos.RegisterWorkflow(q.engine, q.work, dbos.WithWorkflowName("job"), dbos.WithMaxRecoveryAttempts(math.MaxInt32))
+	return nil
+}
+
+func (q *Queue) openFile(ctx context.Context) error {
+	db, err := openPrivate(q.config.Path)
+	if err != nil {
+		return err
+	}
+	q.db = db
+	if err := q.prepare(ctx, dbos.Config{SQLiteSystemDB: db}); err != nil {
+		return err
+	}
 
 	// Launch starts these all at once, so they get their places first. The
 	// filters are those of its recovery: a job that it left would block the line.
@@ -149,6 +166,9 @@ func (q *Queue) add(ctx context.Context, job Job) error {
 	if known, err := list(dbos.From(q.engine, ctx), dbos.WithFilterWorkflowIDs(job.id())); err != nil || len(known) > 0 {
 		return err
 	}
+	if q.shared != nil {
+		return q.enqueue(job)
+	}
 	if !q.line.join(job.id()) {
 		return nil
 	}
@@ -161,6 +181,10 @@ func (q *Queue) add(ctx context.Context, job Job) error {
 }
 
 func (q *Queue) work(ctx dbos.Context, job Job) (none struct{}, err error) {
+	// In a file, a job has had its place since it was added.
+	if q.shared != nil && !q.line.join(job.id()) {
+		return none, nil // it was rescued by mistake, and is being done
+	}
 	defer q.line.leave(job.id())
 	if q.line.wait(ctx, job.id()); ctx.Err() == nil {
 		err = q.config.Do(ctx, job)

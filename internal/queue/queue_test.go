@@ -3,6 +3,7 @@ package queue
 import (
 	"bufio"
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"io"
@@ -50,7 +51,7 @@ func victim(path string) {
 }
 
 func finished(q *Queue) (n int) {
-	if err := q.db.QueryRow("SELECT count(*) FROM workflow_status WHERE status IN ('SUCCESS', 'ERROR')").Scan(&n); err != nil {
+	if err := q.db.(*sql.DB).QueryRow("SELECT count(*) FROM workflow_status WHERE status IN ('SUCCESS', 'ERROR')").Scan(&n); err != nil {
 		panic(err)
 	}
 	return n
@@ -206,7 +207,7 @@ func TestRestartsNeverUseAJobUp(t *testing.T) {
 	r := newRig(t, path, 1)
 	r.add("a")
 	<-r.started
-	testkit.Must(r.db.Exec("UPDATE workflow_status SET recovery_attempts = 100000"))
+	testkit.Must(r.db.(*sql.DB).Exec("UPDATE workflow_status SET recovery_attempts = 100000"))
 	testkit.Check(t, r.Close())
 	newRig(t, path, 1).expect("a")
 }

@@ -32,7 +32,7 @@ var tooOften = []struct {
 
 // Accept stores an event for the actions with some keys, and returns when it is
 // on the disk. A file that an action has written is no event for that action.
-func (s *Scheduler) Accept(ctx context.Context, e event.Event, keys []string) error {
+func (s *Scheduler) Accept(ctx context.Context, e event.Event, keys []string, guards ...agenda.Step) error {
 	if e.Source == trigger.File {
 		author, err := s.Host.Author(ctx, e.Metadata["path"])
 		if err != nil {
@@ -40,7 +40,7 @@ func (s *Scheduler) Accept(ctx context.Context, e event.Event, keys []string) er
 		}
 		keys = slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return key == author })
 	}
-	return s.Agenda.Accept(ctx, e, keys)
+	return s.Agenda.Accept(ctx, e, keys, guards...)
 }
 
 // ripe says whether a burst has paused, or has been waited for long enough.

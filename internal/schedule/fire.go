@@ -20,6 +20,8 @@ const (
 	busyPause = 5 * time.Second
 	// headStart keeps the daemon away from a run that is about to be driven in the foreground.
 	headStart = 5 * time.Second
+	// reservation is how long other workers leave an action to the one that is calling its server.
+	reservation = 30 * time.Second
 )
 
 // A firing is a commit in the making. None of it is stored before [Scheduler.commit].
@@ -63,6 +65,8 @@ func (s *Scheduler) fireSlot(ctx context.Context, a action.Action, state agenda.
 	now, due := time.Now(), state.Due.Time
 	late := a.Trigger.Overdue(due, now)
 	f := newFiring(a, state, agenda.BySlot, late.Slot)
+	// Another worker may have read an edit first. This makes our own reload count the slots again.
+	f.state.Trigger = a.Trigger.Fingerprint()
 	// A one-time action is not asked for its next slot: the stored one may lack its nanoseconds, and so seem earlier.
 	if f.state.Due = nil; a.Trigger.Fixed() && a.Trigger.Type != trigger.Once {
 		f.state.SetDue(a.Trigger.Next(late.Slot))
@@ -95,6 +99,14 @@ func clock(t time.Time) string { return t.Local().Format("Mon 2 Jan 2006 15:04")
 // FireNow fires an action by hand, enabled or not, and returns the record of
 // that. The caller should drive its run, if it has one, and then call [Scheduler.Settle].
 func (s *Scheduler) FireNow(ctx context.Context, a action.Action) (agenda.Firing, error) {
+	for { // a daemon may be taking up the action at this moment
+		if record, err := s.fireByHand(ctx, a); !errors.Is(err, agenda.ErrOvertaken) {
+			return record, err
+		}
+	}
+}
+
+func (s *Scheduler) fireByHand(ctx context.Context, a action.Action) (agenda.Firing, error) {
 	state, err := s.Agenda.State(ctx, a.Key())
 	if err == nil && state.Run != "" {
 		if err = s.Settle(ctx, a.Key(), state.Run); err == nil {
@@ -108,23 +120,26 @@ func (s *Scheduler) FireNow(ctx context.Context, a action.Action) (agenda.Firing
 		return agenda.Firing{}, fmt.Errorf("%s has not finished run %s; let that end, or stop it with steward runs cancel %[2]s", a.Name, state.Run)
 	}
 	f := newFiring(a, s.adopt(state, a, time.Now()), agenda.ByHand, time.Now())
-	if err = s.fire(ctx, f); errors.Is(err, agenda.ErrOvertaken) {
-		err = fmt.Errorf("%s has just been fired or changed by another process; see steward actions show %[1]q", a.Name)
-	}
+	err = s.fire(ctx, f)
 	return f.record, err
 }
 
 // fire gives an occasion its run, or whatever else it comes to.
 func (s *Scheduler) fire(ctx context.Context, f *firing) error {
+	if s.Agenda.Machine != "" && f.Cause != agenda.ByHand && callsServer(f.Action) {
+		if err := s.Agenda.Reserve(ctx, &f.state, time.Now().Add(reservation)); err != nil {
+			return err
+		}
+	}
 	err := s.prepare(ctx, f)
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx) // the slot or the events stay open
-	case err != nil && f.Cause == agenda.ByHand:
+	case err != nil && (f.Cause == agenda.ByHand || store.Unavailable(err)):
 		return err
 	case err != nil:
 		s.Log.WarnContext(ctx, f.Action.Name+" could not start", "error", err)
-		f.record.Outside = f.Action.Watch != nil || f.Action.Kind() == action.MCPPrompt // it may quote a server
+		f.record.Outside = callsServer(f.Action) // it may quote a server
 		s.conclude(f, session.Failed, s.Book.Home.Secrets.Mask(err.Error()), time.Now())
 	default:
 		f.add(f.batch.TakenBy(f.record.ID))
@@ -136,6 +151,9 @@ func (s *Scheduler) fire(ctx context.Context, f *firing) error {
 	}
 	return err
 }
+
+// callsServer says whether preparing a firing takes an MCP server.
+func callsServer(a action.Action) bool { return a.Watch != nil || a.Kind() == action.MCPPrompt }
 
 func (s *Scheduler) postpone(ctx context.Context, key, why string) error {
 	state, err := s.Agenda.State(ctx, key)
@@ -192,6 +210,9 @@ func (s *Scheduler) start(ctx context.Context, f *firing) error {
 	if f.Cause == agenda.ByHand {
 		draft.Run.Wake = store.Time{Time: time.Now().Add(headStart)}
 	}
+	if f.Cause == agenda.ByEvent && f.Action.Trigger.Type.Local() {
+		draft.Run.Machine = s.Agenda.Machine
+	}
 	f.see()
 	f.record.ID, f.record.HasRun, f.state.Run = draft.Run.ID, true, draft.Run.ID
 	f.add(f.record.Save, func(ctx context.Context, tx *sql.Tx) error { return session.Enqueue(ctx, tx, draft) })
@@ -226,7 +247,9 @@ func (s *Scheduler) makeUp(ctx context.Context) error {
 	for key, state := range states {
 		a, ok := s.Action(key)
 		if ok && state.Active && state.Failures > 0 && state.Run == "" && a.Trigger.Fixed() && state.Due != nil && state.Due.After(time.Now()) {
-			err = errors.Join(err, s.retry(ctx, state))
+			if failure := s.retry(ctx, state); !errors.Is(failure, agenda.ErrOvertaken) {
+				err = errors.Join(err, failure)
+			}
 		}
 	}
 	return err

@@ -18,6 +18,7 @@ import (
 	"github.com/steward/steward/internal/base/access"
 	"github.com/steward/steward/internal/base/testkit"
 	"github.com/steward/steward/internal/event"
+	"github.com/steward/steward/internal/fleet"
 	"github.com/steward/steward/internal/home"
 	"github.com/steward/steward/internal/notify"
 	"github.com/steward/steward/internal/session"
@@ -80,7 +81,7 @@ func (r *rig) process() *Scheduler {
 	log := slog.New(slog.NewTextHandler(r.t.Output(), nil))
 	return &Scheduler{
 		Book: &action.Book{Home: r.home}, Agenda: agenda.Agenda{DB: r.db}, Log: log, Host: r,
-		Sessions: &session.Store{DB: r.db, Locks: r.home.Path("locks"), Log: log}, Outbox: &notify.Outbox{Home: r.home, DB: r.db, Log: log},
+		Sessions: &session.Store{DB: r.db, Here: fleet.Machine{Locks: r.home.Path("locks")}, Log: log}, Outbox: &notify.Outbox{Home: r.home, DB: r.db, Log: log},
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -21,7 +22,15 @@ import (
 // Reload takes up a version of the actions' file, and returns the actions that
 // can now fire. One that has become invalid keeps its last good version. After
 // an error nothing has changed.
-func (s *Scheduler) Reload(ctx context.Context, file action.File) (active []action.Action, err error) {
+func (s *Scheduler) Reload(ctx context.Context, file action.File) ([]action.Action, error) {
+	for { // other workers read the same edit at the same time
+		if active, err := s.reload(ctx, file); !errors.Is(err, agenda.ErrOvertaken) {
+			return active, err
+		}
+	}
+}
+
+func (s *Scheduler) reload(ctx context.Context, file action.File) (active []action.Action, err error) {
 	broken := func(key string) bool {
 		return slices.ContainsFunc(file.Problems, func(p action.Problem) bool { return key == p.Name || strings.HasPrefix(key, p.Name+"@") })
 	}

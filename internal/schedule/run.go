@@ -218,7 +218,7 @@ func (l *loop) launch(ctx context.Context, a action.Action, fire func() error) e
 		}
 		return nil
 	}
-	if a.Watch == nil && a.Kind() != action.MCPPrompt {
+	if !callsServer(a) {
 		return try()
 	}
 	if _, already := l.calling.LoadOrStore(a.Key(), true); already {

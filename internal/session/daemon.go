@@ -65,6 +65,7 @@ type Pending struct {
 	Status  Status
 	Attempt int // changes whenever the run is taken up
 	Wake    store.Time
+	Machine string
 	held    bool
 	behind  bool // an earlier run of its session, which it would otherwise cancel
 }
@@ -80,15 +81,15 @@ func (s *Store) Pending(ctx context.Context) ([]Pending, error) {
 		return nil, err
 	}
 	return store.All(ctx, s.DB, func(p *Pending) []any {
-		return []any{&p.ID, &p.Kind, &p.Status, &p.Attempt, &p.Wake, &p.held, &p.behind}
+		return []any{&p.ID, &p.Kind, &p.Status, &p.Attempt, &p.Wake, &p.Machine, &p.held, &p.behind}
 	}, `
-		SELECT id, kind, status, attempt, wake_at, holder IS NOT NULL, input IS NOT NULL AND EXISTS (
+		SELECT id, kind, status, attempt, wake_at, machine, holder IS NOT NULL, input IS NOT NULL AND EXISTS (
 			SELECT 1 FROM runs e WHERE e.session_id = runs.session_id AND (e.created_at, e.id) < (runs.created_at, runs.id)
 			AND (e.holder IS NOT NULL OR e.daemon AND e.status IN ('queued', 'interrupted'))
 		) FROM runs WHERE `+daemonsUnfinished+` ORDER BY created_at`)
 }
 
-// Renumber gives every pending run a new attempt. A queue in another file may
+// Renumber gives every pending run a new attempt. The queue may
 // remember more than this store does, after a power cut or a restored backup.
 func (s *Store) Renumber(ctx context.Context) error {
 	_, err := s.DB.Exec(ctx, `UPDATE runs SET attempt = attempt + 1000 WHERE `+daemonsUnfinished)

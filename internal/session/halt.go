@@ -18,7 +18,7 @@ func (s *Store) Halt(ctx context.Context, why string) (halted []Run, err error) 
 			return err
 		}
 		_, err = tx.ExecContext(ctx, `
-			UPDATE runs SET holder = NULL, expires_at = NULL, daemon = FALSE, wake_at = $2,
+			UPDATE runs SET holder = NULL, expires_at = NULL, daemon = FALSE, machine = '', wake_at = $2,
 				status = CASE WHEN cancelling THEN 'cancelled' ELSE 'interrupted' END,
 				error  = CASE WHEN cancelling THEN error ELSE $1 END
 			WHERE `+unfinished, why, store.Time{})

@@ -7,9 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/steward/steward"
 	"github.com/steward/steward/internal/base/access"
+	"github.com/steward/steward/internal/fleet"
 )
 
 // Journal wraps a tool so that a "started" mark is logged before it runs. If
@@ -24,12 +26,18 @@ func (l *Lease) Journal(inner access.Tool) steward.Tool {
 		if mark.Effect == steward.EffectRead {
 			write = l.store.DB.Write // a read may be repeated, so its mark need not outlast a power cut
 		}
-		if err := write(ctx, func(tx *sql.Tx) error {
+		begun := time.Now().Round(0) // the monotonic clock stands still while a machine sleeps
+		err := write(ctx, func(tx *sql.Tx) error {
 			if err := l.check(ctx, tx); err != nil {
 				return err
 			}
 			return l.append(ctx, tx, KindStarted, mark, nil)
-		}); err != nil {
+		})
+		// The mark has renewed the lease, but the process may have been paused since.
+		if err == nil && time.Since(begun) > fleet.RenewEvery {
+			err = l.check(ctx, l.store.DB)
+		}
+		if err != nil {
 			return steward.Result{}, access.Halt(fmt.Errorf("%s was not run: %w", inner.Name, err))
 		}
 

@@ -4,22 +4,17 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"os"
-	"path/filepath"
 	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
 
 	"github.com/steward/steward"
+	"github.com/steward/steward/internal/fleet"
 	"github.com/steward/steward/internal/store"
 )
 
-const (
-	leaseTerm  = 30 * time.Second
-	renewEvery = leaseTerm / 3
-	watchEvery = 200 * time.Millisecond
-)
+const watchEvery = 200 * time.Millisecond
 
 // Why a lease's holder must stop.
 var (
@@ -30,9 +25,8 @@ var (
 // A Lease is the right to drive one run and write to its session. It is the
 // run's [steward.History], and every append checks that it is still held.
 //
-// The holder also locks a file. The kernel frees that lock when the process
-// dies, so on this machine death is noticed at once, and a laptop's sleep is not
-// mistaken for it. Where the file cannot be seen, the lease expires instead.
+// [fleet.Machine.Dead] says when a lease is taken away. That of a child run is
+// part of its parent's: they are lost together.
 type Lease struct {
 	Run Run
 
@@ -42,24 +36,27 @@ type Lease struct {
 	asking sync.Mutex // one question at a time
 }
 
-func expiry() store.Time { return store.Time{Time: time.Now().Add(leaseTerm)} }
+// keptKey is where the context of [Lease.Keep] has its lease.
+type keptKey struct{}
 
 // lease makes a new holder, and lets take give it a run.
-func (s *Store) lease(ctx context.Context, take func(tx *sql.Tx, holder string) (Run, error)) (*Lease, error) {
+func (s *Store) lease(ctx context.Context, take func(tx *sql.Tx, holder string) (Run, error)) (_ *Lease, err error) {
 	l := &Lease{store: s, holder: store.NewID()}
-	l.alive = flock.New(filepath.Join(s.Locks, l.holder))
-	if err := os.MkdirAll(s.Locks, 0o700); err != nil {
-		return nil, store.Explain(err)
+	if l.alive, err = s.Here.Show(l.holder); err != nil {
+		return nil, err
 	}
-	if err := l.alive.Lock(); err != nil {
-		return nil, store.Explain(err)
-	}
-	err := s.DB.Write(ctx, func(tx *sql.Tx) (err error) {
+	err = s.DB.Write(ctx, func(tx *sql.Tx) (err error) {
+		// A parent that wakes from a pause must not start a child behind its successor's back.
+		if parent, ok := ctx.Value(keptKey{}).(*Lease); ok {
+			if err := parent.check(ctx, tx); err != nil && !errors.Is(err, ErrCancelled) {
+				return err
+			}
+		}
 		l.Run, err = take(tx, l.holder)
 		return err
 	})
 	if err != nil {
-		return nil, errors.Join(err, os.Remove(l.alive.Path()), l.alive.Close())
+		return nil, errors.Join(err, s.Here.Forget(l.holder), l.alive.Close())
 	}
 	return l, nil
 }
@@ -78,22 +75,19 @@ func (l *Lease) Release(ctx context.Context, status Status, failure string) erro
 		return err // the unlocked file stays, and tells Recover that we are gone
 	}
 	if n == 0 {
-		return ErrLeaseLost
+		err = ErrLeaseLost
 	}
-	return removeLock(l.alive.Path())
+	return errors.Join(err, l.store.Here.Forget(l.holder))
 }
 
-func removeLock(path string) error {
-	if err := os.Remove(path); !os.IsNotExist(err) {
-		return err
-	}
-	return nil
-}
+// Displaced says whether a run has stopped through no fault of its own, having
+// lost its lease or its database, so that it is to go on elsewhere or later.
+func Displaced(err error) bool { return errors.Is(err, ErrLeaseLost) || store.Unavailable(err) }
 
 // Keep renews the lease until stop is called. The context that it returns ends
 // with [ErrCancelled] or [ErrLeaseLost] when the holder must give up.
 func (l *Lease) Keep(ctx context.Context) (_ context.Context, stop func()) {
-	ctx, cancel := context.WithCancelCause(ctx)
+	ctx, cancel := context.WithCancelCause(context.WithValue(ctx, keptKey{}, l))
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
@@ -105,11 +99,13 @@ func (l *Lease) Keep(ctx context.Context) (_ context.Context, stop func()) {
 			case <-tick:
 			}
 			err := l.check(ctx, l.store.DB)
-			if err == nil && time.Since(renewed) >= renewEvery {
-				renewed = time.Now()
-				_, err = l.store.DB.Exec(ctx, `UPDATE runs SET expires_at = $3 WHERE id = $1 AND holder = $2`, l.Run.ID, l.holder, expiry())
+			if err == nil && time.Since(renewed) >= fleet.RenewEvery {
+				_, err = l.store.DB.Exec(ctx, `UPDATE runs SET expires_at = $3 WHERE id = $1 AND holder = $2`, l.Run.ID, l.holder, fleet.Expiry())
+				if err == nil {
+					renewed = time.Now()
+				}
 			}
-			if err != nil {
+			if err != nil && !store.Unavailable(err) { // a server that restarts may be back before the run needs it
 				cancel(err)
 			}
 		}
@@ -166,8 +162,8 @@ func (l *Lease) Notes(ctx context.Context, kind string) ([]Item, error) {
 
 func (l *Lease) append(ctx context.Context, tx *sql.Tx, kind string, body any, answer *string) error {
 	n, err := store.Exec(ctx, tx, `
-		UPDATE runs SET updated_at = $3, answer = coalesce($4, answer) WHERE id = $1 AND holder = $2 AND status = 'running'`,
-		l.Run.ID, l.holder, store.Now(), answer)
+		UPDATE runs SET updated_at = $3, answer = coalesce($4, answer), expires_at = $5 WHERE id = $1 AND holder = $2 AND status = 'running'`,
+		l.Run.ID, l.holder, store.Now(), answer, fleet.Expiry())
 	if err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/steward/steward"
+	"github.com/steward/steward/internal/fleet"
 	"github.com/steward/steward/internal/store"
 )
 
@@ -59,7 +60,7 @@ func (s *Store) Submit(ctx context.Context, run Run, message steward.Message, no
 		if err := insertRun(ctx, tx, run, input); err != nil {
 			return run, err
 		}
-		_, err := tx.ExecContext(ctx, `UPDATE runs SET holder = $2, expires_at = $3 WHERE id = $1`, run.ID, holder, expiry())
+		_, err := tx.ExecContext(ctx, `UPDATE runs SET holder = $2, expires_at = $3 WHERE id = $1`, run.ID, holder, fleet.Expiry())
 		return run, err
 	})
 }
@@ -78,9 +79,9 @@ func insertRun(ctx context.Context, tx *sql.Tx, run Run, input []Note) error {
 		return err
 	}
 	_, err := tx.ExecContext(ctx, `
-		INSERT INTO runs (id, session_id, parent_id, kind, status, prompt, options, input, subject, daemon, wake_at, created_at, updated_at)
-		VALUES ($1, $2, $3, $4, 'queued', $5, $6, $7, $8, $9, $10, $11, $11)`,
-		run.ID, run.Session, run.Parent, run.Kind, run.Prompt, store.JSON(run.Options), store.JSON(input), run.Subject, run.Daemon, run.Wake, run.Created)
+		INSERT INTO runs (id, session_id, parent_id, kind, status, prompt, options, input, subject, daemon, wake_at, machine, created_at, updated_at)
+		VALUES ($1, $2, $3, $4, 'queued', $5, $6, $7, $8, $9, $10, $11, $12, $12)`,
+		run.ID, run.Session, run.Parent, run.Kind, run.Prompt, store.JSON(run.Options), store.JSON(input), run.Subject, run.Daemon, run.Wake, run.Machine, run.Created)
 	return err
 }
 
@@ -124,7 +125,7 @@ func (s *Store) claim(ctx context.Context, id string, admit func(*sql.Tx) error)
 		}
 		if _, err := tx.ExecContext(ctx, `
 			UPDATE runs SET status = $2, holder = $3, expires_at = $4, error = '', cancelling = FALSE, wake_at = $5, attempt = attempt + 1 WHERE id = $1`,
-			id, run.Status, holder, expiry(), run.Wake); err != nil {
+			id, run.Status, holder, fleet.Expiry(), run.Wake); err != nil {
 			return run, err
 		}
 		return run, s.closeCalls(ctx, tx, run.Session, id, false)

@@ -2,11 +2,8 @@ package session
 
 import (
 	"context"
-	"os"
-	"path/filepath"
-	"time"
-
-	"github.com/gofrs/flock"
+	"database/sql"
+	"errors"
 
 	"github.com/steward/steward/internal/store"
 )
@@ -25,32 +22,51 @@ func (s *Store) Recover(ctx context.Context) error {
 		return err
 	}
 	for _, h := range held {
-		if dead, err := s.dead(h); err != nil {
+		if dead, err := s.Here.Dead(h.holder, h.expires); err != nil {
 			return err
-		} else if !dead {
-			continue
-		}
-		if _, err := s.DB.Exec(ctx, `
-			UPDATE runs SET holder = NULL, expires_at = NULL,
-				status = CASE WHEN cancelling THEN 'cancelled' ELSE 'interrupted' END,
-				error  = CASE WHEN cancelling THEN error ELSE 'its process ended unexpectedly' END
-			WHERE id = $1 AND holder = $2 AND expires_at = $3`, h.run, h.holder, h.expires); err != nil {
-			return err
-		}
-		s.Log.InfoContext(ctx, "freed the lease of a dead process", "run", h.run)
-		if err := removeLock(filepath.Join(s.Locks, h.holder)); err != nil {
-			return err
+		} else if dead {
+			if err := s.free(ctx, h); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
 }
 
-func (s *Store) dead(h holding) (bool, error) {
-	probe := flock.New(filepath.Join(s.Locks, h.holder), flock.SetFlag(os.O_RDONLY))
-	defer probe.Close()
-	free, err := probe.TryRLock()
-	if os.IsNotExist(err) {
-		return time.Now().After(h.expires.Time), nil
+// free takes the leases of a run's whole family, unless its own has been renewed
+// or freed meanwhile. One process drives a family, and its leases expire at
+// different times: a parent that went on elsewhere would find its child still held.
+func (s *Store) free(ctx context.Context, h holding) error {
+	var holders []string
+	err := s.DB.Write(ctx, func(tx *sql.Tx) (err error) {
+		holders, err = store.All(ctx, tx, store.Column[string], `
+			WITH RECURSIVE ancestors (id, parent_id) AS (
+				SELECT id, parent_id FROM runs WHERE id = $1 AND holder = $2 AND expires_at = $3
+				UNION SELECT runs.id, runs.parent_id FROM runs JOIN ancestors ON runs.id = ancestors.parent_id WHERE runs.holder IS NOT NULL
+			), family (id) AS (
+				SELECT id FROM ancestors
+				UNION SELECT runs.id FROM runs JOIN family ON runs.parent_id = family.id WHERE runs.holder IS NOT NULL
+			) SELECT holder FROM runs WHERE id IN (SELECT id FROM family)`, h.run, h.holder, h.expires)
+		if err != nil {
+			return err
+		}
+		for _, holder := range holders {
+			if _, err := tx.ExecContext(ctx, `
+				UPDATE runs SET holder = NULL, expires_at = NULL,
+					status = CASE WHEN cancelling THEN 'cancelled' ELSE 'interrupted' END,
+					error  = CASE WHEN cancelling THEN error ELSE 'its process ended unexpectedly' END
+				WHERE holder = $1`, holder); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil || len(holders) == 0 {
+		return err
 	}
-	return free, err
+	s.Log.InfoContext(ctx, "freed the lease of a dead process", "run", h.run)
+	for _, holder := range holders {
+		err = errors.Join(err, s.Here.Forget(holder))
+	}
+	return err
 }

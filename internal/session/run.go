@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/steward/steward/internal/base/access"
+	"github.com/steward/steward/internal/fleet"
 	"github.com/steward/steward/internal/store"
 )
 
@@ -42,10 +43,11 @@ type Run struct {
 	Error   string     `json:"error"`
 	Created store.Time `json:"created,omitzero"`
 	Updated store.Time `json:"updated,omitzero"`
-	Subject string     `json:"-"`                // such as a script's path; see [BusyError]
-	Erased  bool       `json:"-"`                // see [Store.MarkErased]
-	Daemon  bool       `json:"daemon,omitempty"` // see [Enqueue]
-	Wake    store.Time `json:"wake,omitzero"`    // a daemon leaves it alone until then
+	Subject string     `json:"-"`                 // such as a script's path; see [BusyError]
+	Erased  bool       `json:"-"`                 // see [Store.MarkErased]
+	Daemon  bool       `json:"daemon,omitempty"`  // see [Enqueue]
+	Wake    store.Time `json:"wake,omitzero"`     // a daemon leaves it alone until then
+	Machine string     `json:"machine,omitempty"` // in a fleet, the only one whose daemons may drive it
 	Options
 
 	held bool
@@ -94,12 +96,12 @@ type Role struct {
 func (r Run) RootID() string { return cmp.Or(r.Root, r.ID) }
 
 const selectRuns = `SELECT id, session_id, parent_id, kind, status, prompt, answer, error, created_at, updated_at, subject, erased,
-	daemon, wake_at, holder IS NOT NULL, options FROM runs `
+	daemon, wake_at, machine, holder IS NOT NULL, options FROM runs `
 
 func (r *Run) fields() []any {
 	return []any{
 		&r.ID, &r.Session, &r.Parent, &r.Kind, &r.Status, &r.Prompt, &r.Answer, &r.Error, &r.Created, &r.Updated, &r.Subject, &r.Erased,
-		&r.Daemon, &r.Wake, &r.held, store.JSON(&r.Options),
+		&r.Daemon, &r.Wake, &r.Machine, &r.held, store.JSON(&r.Options),
 	}
 }
 
@@ -148,7 +150,7 @@ func (s *Store) Cancel(ctx context.Context, id string) error {
 	if err := s.DB.Write(ctx, func(tx *sql.Tx) error { return cancelFamily(ctx, tx, id, "cancelled by the user") }); err != nil {
 		return err
 	}
-	for patience := time.After(leaseTerm); ; {
+	for patience := time.After(fleet.Term); ; {
 		if run, err = s.Run(ctx, id); err != nil || run.Status != Running && run.Status != Queued {
 			return err
 		}

@@ -18,6 +18,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/steward/steward"
+	"github.com/steward/steward/internal/fleet"
 	"github.com/steward/steward/internal/store"
 )
 
@@ -32,9 +33,9 @@ var ErrNotFound = errors.New("not found")
 
 // A Store holds sessions and their runs.
 type Store struct {
-	DB    *store.DB
-	Locks string // a folder for the files that show which lease holders are alive
-	Log   *slog.Logger
+	DB   *store.DB
+	Here fleet.Machine
+	Log  *slog.Logger
 	// Closed is told of each call that the store itself has had to give a result.
 	Closed func(ctx context.Context, tx *sql.Tx, run string, call steward.Call, result steward.Result) error
 }

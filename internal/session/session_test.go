@@ -16,6 +16,7 @@ import (
 	"github.com/steward/steward"
 	"github.com/steward/steward/internal/base/access"
 	"github.com/steward/steward/internal/base/testkit"
+	"github.com/steward/steward/internal/fleet"
 	"github.com/steward/steward/internal/store"
 	"github.com/steward/steward/stewardtest"
 )
@@ -25,7 +26,7 @@ func newStore(t *testing.T) *Store {
 	dir := t.TempDir()
 	db := testkit.Must(store.Open(t.Context(), testkit.Database(filepath.Join(dir, "state.db")), Schema))
 	t.Cleanup(func() { db.Close() })
-	return &Store{DB: db, Locks: filepath.Join(dir, "locks"), Log: slog.New(slog.DiscardHandler),
+	return &Store{DB: db, Here: fleet.Machine{Locks: filepath.Join(dir, "locks")}, Log: slog.New(slog.DiscardHandler),
 		Closed: func(context.Context, *sql.Tx, string, steward.Call, steward.Result) error { return nil }}
 }
 
@@ -99,7 +100,7 @@ func TestAfterACrashOnlyWhatIsSafeRunsAgain(t *testing.T) {
 
 		testkit.Check(t, again.Release(t.Context(), Done, ""))
 		testkit.Equal(t, testkit.Must(s.Run(t.Context(), l.Run.ID)).Answer, "done")
-		testkit.Equal(t, len(testkit.Must(os.ReadDir(s.Locks))), 0)
+		testkit.Equal(t, len(testkit.Must(os.ReadDir(s.Here.Locks))), 0)
 	}
 }
 
@@ -159,15 +160,15 @@ func TestMessagesQueueInOrderAndOutliveTheirProcess(t *testing.T) {
 func TestAHolderOnAnotherMachineKeepsItsLeaseOnlyByRenewingIt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		here := newStore(t)
-		there := &Store{DB: here.DB, Locks: t.TempDir(), Log: here.Log}
+		there := &Store{DB: here.DB, Here: fleet.Machine{Locks: t.TempDir()}, Log: here.Log}
 		l := begin(t, there, "go")
 		_, stop := l.Keep(t.Context())
-		time.Sleep(2 * leaseTerm)
+		time.Sleep(2 * fleet.Term)
 		_, err := here.Claim(t.Context(), l.Run.ID)
 		testkit.Fails(t, err, "running in another process")
 
 		stop() // as if it were paused
-		time.Sleep(leaseTerm + time.Second)
+		time.Sleep(fleet.Term + time.Second)
 		taken := testkit.Must(here.Claim(t.Context(), l.Run.ID))
 
 		held, stop := l.Keep(t.Context())
@@ -184,6 +185,34 @@ func TestAHolderOnAnotherMachineKeepsItsLeaseOnlyByRenewingIt(t *testing.T) {
 		testkit.Equal(t, ran, false)
 		testkit.Equal(t, status(t, taken), Running)
 	})
+}
+
+func TestInAFleetAPausedFamilyLosesAllItsLeasesTogether(t *testing.T) {
+	for _, renewing := range []string{"parent", "child"} {
+		synctest.Test(t, func(t *testing.T) {
+			s := newStore(t)
+			s.Here.Name = "desk"
+			parent := begin(t, s, "go")
+			held, stop := parent.Keep(t.Context())
+			stop() // its lock is still held, as in a pause
+			held = context.WithoutCancel(held)
+			child := testkit.Must(s.Submit(held, Run{Parent: parent.Run.ID}, steward.Message{}))
+			testkit.Check(t, child.Begin(held, nil))
+
+			time.Sleep(fleet.Term - time.Second)
+			testkit.Check(t, map[string]*Lease{"parent": parent, "child": child}[renewing].Note(held, "news", ""))
+			testkit.Equal(t, []Status{status(t, parent), status(t, child)}, []Status{Running, Running})
+			time.Sleep(2 * time.Second)
+			testkit.Equal(t, []Status{status(t, parent), status(t, child)}, []Status{Interrupted, Interrupted})
+
+			_, submitting := s.Submit(held, Run{Parent: parent.Run.ID}, steward.Message{})
+			_, claiming := s.Claim(held, child.Run.ID)
+			for _, err := range []error{submitting, claiming, child.Release(held, Done, ""), parent.Release(held, Done, "")} {
+				testkit.Equal(t, errors.Is(err, ErrLeaseLost), true)
+			}
+			testkit.Equal(t, len(testkit.Must(os.ReadDir(s.Here.Locks))), 0)
+		})
+	}
 }
 
 func TestADamagedItemDoesNotBlockItsSession(t *testing.T) {

@@ -32,3 +32,11 @@ func SetMetadataIn(ctx context.Context, tx *sql.Tx, key, value string) error {
 		ON CONFLICT (key) DO UPDATE SET value = excluded.value, updated_at = excluded.updated_at`, key, value, Now())
 	return err
 }
+
+// SettleMetadata stores a value unless the key has one, and returns the one that it has now.
+func (db *DB) SettleMetadata(ctx context.Context, key, value string) (string, error) {
+	if _, err := db.Exec(ctx, `INSERT INTO metadata (key, value, updated_at) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, key, value, Now()); err != nil {
+		return "", err
+	}
+	return db.Metadata(ctx, key)
+}

@@ -102,7 +102,7 @@ func (p *postgres) write(ctx context.Context, writer *sql.DB, _ bool, change fun
 	var tx *sql.Tx
 	err := p.patiently(ctx, func() (err error) {
 		if tx, err = writer.BeginTx(ctx, nil); err != nil {
-			return err
+			return outage(err)
 		}
 		if _, err = tx.ExecContext(ctx, takeTurn); err != nil {
 			_ = tx.Rollback() // it has failed already

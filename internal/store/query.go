@@ -30,7 +30,7 @@ func Each[T any](ctx context.Context, q Querier, fields func(*T) []any, query st
 			}
 		}
 		if err := rows.Err(); err != nil {
-			yield(none, Explain(err))
+			yield(none, Explain(outage(err)))
 		}
 	}
 }

@@ -161,7 +161,7 @@ func finish(tx *sql.Tx, change func(tx *sql.Tx) error) error {
 	if err := change(tx); err != nil {
 		return err
 	}
-	return tx.Commit()
+	return outage(tx.Commit())
 }
 
 // Explain adds the remedy to the failures that a user can put right.

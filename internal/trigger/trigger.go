@@ -32,6 +32,9 @@ const (
 	Webhook       Type = "webhook"
 )
 
+// Local says whether a type's events belong to the machine where they happen.
+func (t Type) Local() bool { return t == File || t == DBus }
+
 const defaultQuiet = 3 * time.Second
 
 // A Trigger starts an action. Its methods work only on one that came from

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/steward/steward/internal/base/userfile"
+	"github.com/steward/steward/internal/fleet"
 	"github.com/steward/steward/internal/store"
 	"github.com/steward/steward/toolbox"
 )
@@ -28,6 +29,7 @@ var Schema = store.Schema{Scope: "undo", Files: migrations}
 // A Journal holds the changes that have not been undone.
 type Journal struct {
 	DB        *store.DB
+	Here      fleet.Machine
 	Displaced string // the folder for what a forced undo overwrites
 }
 
@@ -35,6 +37,7 @@ type Journal struct {
 // file holds now tells which.
 type change struct {
 	seq     int
+	machine string
 	path    string
 	existed bool
 	written string
@@ -55,9 +58,9 @@ func digest(data []byte) string {
 func (j Journal) Record(ctx context.Context, run string, c toolbox.Change) error {
 	return j.DB.WriteDurably(ctx, func(tx *sql.Tx) error {
 		_, err := tx.ExecContext(ctx, `
-			INSERT INTO undo_files (run_id, seq, created_at, path, existed, content, written, new_dirs, mode)
-			SELECT $1, coalesce(max(seq), 0) + 1, $2, $3, $4, $5, $6, $7, $8 FROM undo_files WHERE run_id = $1`,
-			run, store.Now(), c.Path, c.Existed, c.Before, digest(c.After), store.JSON(c.NewDirs), int64(c.Mode))
+			INSERT INTO undo_files (run_id, seq, created_at, path, existed, content, written, new_dirs, mode, machine)
+			SELECT $1, coalesce(max(seq), 0) + 1, $2, $3, $4, $5, $6, $7, $8, $9 FROM undo_files WHERE run_id = $1`,
+			run, store.Now(), c.Path, c.Existed, c.Before, digest(c.After), store.JSON(c.NewDirs), int64(c.Mode), j.Here.Name)
 		return err
 	})
 }
@@ -67,10 +70,10 @@ func (j Journal) Paths(ctx context.Context, run string) ([]string, error) {
 	return store.All(ctx, j.DB, store.Column[string], `SELECT DISTINCT path FROM undo_files WHERE run_id = $1 ORDER BY path`, run)
 }
 
-// Latest returns the last run that has changes to undo, or "", and when it made the last of them.
+// Latest returns the last run that has changes to undo on this machine, or "", and when it made the last of them.
 func (j Journal) Latest(ctx context.Context) (run string, at time.Time, err error) {
 	last, err := store.First(ctx, j.DB, func(t *store.Time) []any { return []any{&run, t} },
-		`SELECT run_id, created_at FROM undo_files ORDER BY created_at DESC LIMIT 1`)
+		`SELECT run_id, created_at FROM undo_files WHERE $1 = '' OR machine IN ('', $1) ORDER BY created_at DESC LIMIT 1`, j.Here.Name)
 	if errors.Is(err, sql.ErrNoRows) {
 		err = nil
 	}
@@ -112,9 +115,9 @@ type Step struct {
 func (j Journal) Undo(ctx context.Context, run string, force bool) ([]Step, error) {
 	changes, err := store.All(ctx, j.DB,
 		func(c *change) []any {
-			return []any{&c.seq, &c.path, &c.existed, &c.written, store.JSON(&c.newDirs), &c.mode}
+			return []any{&c.seq, &c.machine, &c.path, &c.existed, &c.written, store.JSON(&c.newDirs), &c.mode}
 		},
-		`SELECT seq, path, existed, written, new_dirs, mode FROM undo_files WHERE run_id = $1 ORDER BY seq DESC`, run)
+		`SELECT seq, machine, path, existed, written, new_dirs, mode FROM undo_files WHERE run_id = $1 ORDER BY seq DESC`, run)
 	if err != nil {
 		return nil, err
 	}
@@ -125,6 +128,10 @@ func (j Journal) Undo(ctx context.Context, run string, force bool) ([]Step, erro
 			i, steps = len(steps), append(steps, Step{Path: c.path})
 		}
 		if steps[i].Outcome == Skipped {
+			continue
+		}
+		if !j.Here.Has(c.machine) { // a file of that name here may be another
+			steps[i].Outcome, steps[i].Reason = Skipped, fmt.Sprintf("it was changed on the machine %s; undo the run there", c.machine)
 			continue
 		}
 		content, err := store.First(ctx, j.DB, store.Column[[]byte], `SELECT content FROM undo_files WHERE run_id = $1 AND seq = $2`, run, c.seq)

@@ -17,6 +17,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gofrs/flock"
+
 	"github.com/steward/steward/internal/assistant"
 	"github.com/steward/steward/internal/base/userfile"
 	"github.com/steward/steward/internal/chat"
@@ -147,6 +149,11 @@ func tlsConfig(certFile, keyFile string) (*tls.Config, error) {
 
 // token returns the home's, which lasts until its file is deleted.
 func token(h *home.Home) (string, error) {
+	lock := flock.New(h.Path(tokenFile + ".lock")) // workers that share a home may be starting together
+	if err := lock.Lock(); err != nil {
+		return "", err
+	}
+	defer lock.Close()
 	text, err := userfile.Read(h.Path(tokenFile))
 	if text = strings.TrimSpace(text); err == nil && text == "" {
 		text = rand.Text()

@@ -30,6 +30,7 @@ CREATE TABLE action_events (
     action      TEXT NOT NULL,
     id          TEXT NOT NULL,
     firing_id   TEXT NOT NULL, -- '' until a firing has taken it
+    machine     TEXT NOT NULL, -- '', or the only one on which it may fire
     received_at TEXT NOT NULL,
     body        TEXT NOT NULL, -- JSON
     PRIMARY KEY (action, id)

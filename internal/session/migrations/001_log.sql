@@ -24,6 +24,7 @@ CREATE TABLE runs (
     learnt      BOOLEAN NOT NULL DEFAULT FALSE, -- its prompt has been read for facts
     daemon      BOOLEAN NOT NULL DEFAULT FALSE, -- a daemon takes it further whenever it can go on
     wake_at     TEXT NOT NULL,  -- but not before this, which is the year 1 if it need not wait
+    machine     TEXT NOT NULL,  -- '', or the only one on which a daemon may drive it
     attempt     BIGINT NOT NULL DEFAULT 0,
     created_at  TEXT NOT NULL,
     updated_at  TEXT NOT NULL

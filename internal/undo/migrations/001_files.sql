@@ -2,6 +2,7 @@ CREATE TABLE undo_files (
     run_id     TEXT NOT NULL,   -- the root of its family, so that children's changes are undone with it
     seq        BIGINT NOT NULL,
     created_at TEXT NOT NULL,
+    machine    TEXT NOT NULL,   -- '' unless the database was shared
     path       TEXT NOT NULL,
     existed    BOOLEAN NOT NULL,
     content    BYTEA,           -- before the change
