@@ -35,6 +35,10 @@ func (c *cli) actionCommands() []*cobra.Command {
 		c.command("disable NAME", "Keep an action, but stop it firing", c.enableAction(false)),
 		c.command("delete NAME", "Remove an action", c.deleteAction),
 		c.command("archive", archiving, c.archiveActions))
+	explain(actions, "An action is a prompt or a workflow with a trigger. It fires only while the daemon runs; see steward serve.",
+		`steward actions add plants "Which plants need water?" --at 7:45 --notify`,
+		"steward actions next plants",
+		"steward actions run plants")
 	for _, cmd := range append(actions.Commands(), old) {
 		cmd.PreRunE = c.migrateActions
 	}
@@ -139,7 +143,7 @@ func (c *cli) showActionCommand() *cobra.Command {
 			writeActionStatus(w, act, status)
 		})
 	})
-	cmd.Flags().Uint16VarP(&history, "history", "n", 10, "show this `number` of runs")
+	cmd.Flags().Uint16VarP(&history, "limit", "n", 10, "show the newest `N` runs")
 	return cmd
 }
 
@@ -201,9 +205,9 @@ func (c *cli) nextTimesCommand() *cobra.Command {
 			}
 		})
 	})
-	cmd.Long = cmd.Short + ", in RFC 3339.\nAn interval counts from the end of each run, and is listed as if runs took no time."
+	cmd.Long = cmd.Short + ", in RFC 3339.\n\nAn interval counts from the end of each run, and is listed as if runs took no time."
 	cmd.Flags().StringVar(&from, "from", "", "list those after this `time`, such as 2027-03-27T12:00:00Z or \"next monday\"")
-	cmd.Flags().IntVarP(&n, "number", "n", 5, "list this `many`")
+	cmd.Flags().IntVarP(&n, "limit", "n", 5, "list the next `N`")
 	return cmd
 }
 
@@ -259,7 +263,7 @@ func (c *cli) approveActionCommand() *cobra.Command {
 			Commands []string `json:"commands"`
 		}{act.Row(nil), append([]string{}, vetting.Commands...)}, "Approved %s. Its commands are granted until the script changes.", act.Key())
 	})
-	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask on a terminal")
+	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "approve without being asked")
 	return cmd
 }
 

@@ -57,7 +57,7 @@ object, as in event-schedules.json, instead of NAME, PROMPT and the flags.`
 
 func (f *actionForm) bind(cmd *cobra.Command) {
 	f.flags = pflag.NewFlagSet("", pflag.ContinueOnError)
-	f.flags.StringVar(&f.trigger.Every, "every", "", "run now, and again this `long` after each run, such as 2h30m")
+	f.flags.StringVar(&f.trigger.Every, "every", "", "run at once, and again this `duration` after each run, such as 2h30m")
 	f.flags.StringVar(&f.between, "between", "", "with --every, only in this `window`, such as 9:00-17:00")
 	f.flags.StringVar(&f.trigger.At, "at", "", "run at this `time` of day, such as 7:45")
 	f.flags.StringVar(&f.trigger.Days, "days", "", "with --at or --between, on these `days`: daily (default), weekdays, weekends, or such as mon,thu")
@@ -69,11 +69,11 @@ func (f *actionForm) bind(cmd *cobra.Command) {
 
 	f.flags.BoolVar(&f.action.Reminder, "reminder", false, "only send PROMPT as a notification, with no model call")
 	f.flags.BoolVar(&f.action.Notify, "notify", false, "send each result as a notification")
-	f.flags.StringSliceVar(&f.action.Channels, "channel", nil, "notify on this `channel`: console, desktop, file, webhook, slack, teams, ntfy or email (repeatable)")
-	f.flags.StringSliceVar(&f.action.Allow, "allow", nil, "let its runs call the tools that match this `glob` without asking (repeatable)")
-	f.flags.StringArrayVar(&f.arguments, "arg", nil, "give the workflow or MCP prompt a `NAME=VALUE` (repeatable)")
+	f.flags.StringSliceVar(&f.action.Channels, "channel", nil, "notify on this `channel`: console, desktop, file, webhook, slack, teams, ntfy or email")
+	f.flags.StringSliceVar(&f.action.Allow, "allow", nil, "let its runs call the tools that match this `glob` without asking")
+	f.flags.StringArrayVar(&f.arguments, "arg", nil, "give the workflow or MCP prompt a `NAME=VALUE`")
 	f.flags.Float64Var(&f.budget, "budget", 0, "cap each run at this many `dollars`; 0 is no cap")
-	f.flags.StringVar(&f.action.Model, "model", "", "run with this `model`")
+	f.flags.StringVar(&f.action.Model, "model", "", modelHelp)
 	f.flags.StringVar(&f.action.Workspace, "workspace", "", "run in this `folder`, instead of the daemon's")
 	f.flags.StringVar(&f.action.Description, "description", "", "a `note` on what it is for")
 	f.flags.BoolVar(&f.disabled, "disabled", false, "save it, but do not let it fire")

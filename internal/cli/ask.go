@@ -41,24 +41,39 @@ func (c *cli) askCommand() *cobra.Command {
 			return a.Ask(ctx, message, face)
 		})
 	cmd.Aliases = []string{"query"}
-	cmd.Long = `Answer one question, in a new session unless one is named. Piped input is attached.
+	cmd.Long = `Answer one question, in a new session unless one is named. Piped input is attached, or is
+the question if there is no TEXT. The tools work in the current folder.
 "/SKILL ARGS" runs a skill, and "/SERVER/PROMPT ARGS" an MCP prompt.
 
 On a terminal the answer is streamed as Markdown. A pipe gets only the final
-answer, as plain text.`
+answer, as plain text.
+
+If a call needs your approval and there is no terminal, the run waits in steward
+inbox, and the exit status is 3.`
+	cmd.Example = `  steward ask "What is in this folder?"
+  git diff | steward ask "Review this change"
+  steward ask --session trip --file tickets.pdf "When do I leave?"
+  steward ask --json "Name a prime" | jq -r .answer`
 	flags := cmd.Flags()
 	flags.StringVarP(&message.Session, "session", "s", c.sessionOr(""), "continue the session of this `name`, or start it")
-	flags.StringArrayVarP(&files, "file", "f", nil, "attach a text or image `file`; may be repeated")
+	flags.StringArrayVarP(&files, "file", "f", nil, fileHelp)
 	runFlags(cmd, &message.Options)
 	return cmd
 }
 
+const (
+	modelHelp    = "use this `model`, written [provider/]model[:effort]"
+	autonomyHelp = "how much runs without asking; the `level` is conservative, standard or trusted"
+	fileHelp     = "attach this `file`: text, an image, a PDF, docx or xlsx"
+)
+
 // runFlags adds the flags of every command that starts a run.
 func runFlags(cmd *cobra.Command, options *session.Options) {
 	flags := cmd.Flags()
-	flags.StringVarP(&options.Model, "model", "m", "", "use this `[provider/]model[:effort]`")
-	flags.Func("autonomy", "what runs unasked: `conservative, standard or trusted`", choosing(policy.Autonomy.Kind, &options.Autonomy))
-	flags.Func("context", "how much is recalled: `none, minimal, moderate or comprehensive`", choosing(assistant.ContextLevel.Kind, &options.Context))
+	flags.StringVarP(&options.Model, "model", "m", "", modelHelp)
+	flags.Func("autonomy", autonomyHelp, choosing(policy.Autonomy.Kind, &options.Autonomy))
+	flags.Func("context", "how much is recalled from memory; the `level` is none, minimal, moderate or comprehensive",
+		choosing(assistant.ContextLevel.Kind, &options.Context))
 }
 
 func choosing(kind home.Kind[string], into *string) func(string) error {

@@ -33,13 +33,14 @@ func (c *cli) backupCommand() *cobra.Command {
 	})
 	cmd.Flags().BoolVar(&options.Secrets, "secrets", false, "include keys, passwords and logins, unencrypted")
 	cmd.Flags().BoolVar(&options.Force, "force", false, "replace FILE if it exists")
-	return cmd
+	return explain(cmd, "FILE may be a folder, and is the current one by default. The daemon can go on running.",
+		"steward backup ~/backups")
 }
 
 func (c *cli) restoreCommand() *cobra.Command {
 	var options backup.RestoreOptions
 	var check bool
-	cmd := plainCommand("restore FILE", "Put a backup in this home, and in the database that it names", func(ctx context.Context, args []string) error {
+	cmd := plainCommand("restore FILE", "Put a backup's database, files and reports back", func(ctx context.Context, args []string) error {
 		if check {
 			return c.checkBackup(ctx, args[0])
 		}
@@ -64,8 +65,10 @@ func (c *cli) restoreCommand() *cobra.Command {
 	})
 	cmd.Flags().BoolVar(&check, "check", false, "only verify the backup")
 	cmd.Flags().BoolVar(&options.Force, "force", false, "replace what the home and its database hold, after saving it")
-	cmd.Flags().BoolVar(&options.Resume, "resume", false, "the bot has not run since the backup, so let unfinished and overdue work go on")
-	return cmd
+	cmd.Flags().BoolVar(&options.Resume, "resume", false, "let unfinished and overdue work go on; safe only if the bot has not run since the backup")
+	return explain(cmd, "Restore only an archive that you trust: its MCP servers and actions run as you.",
+		"steward restore --check backup.tar.gz",
+		"steward --bot trial restore backup.tar.gz")
 }
 
 func (c *cli) checkBackup(ctx context.Context, file string) error {

@@ -19,8 +19,8 @@ import (
 	"github.com/steward/steward/internal/tui"
 )
 
-// addChat makes the chat what root does by itself, and its command "interactive".
-func (c *cli) addChat(root *cobra.Command) {
+// chatCommand also makes the chat what root does by itself.
+func (c *cli) chatCommand(root *cobra.Command) *cobra.Command {
 	var options chat.Options
 	var resume bool
 	cmd := plainCommand("interactive", "Chat, as steward does with no command", func(ctx context.Context, _ []string) error {
@@ -30,11 +30,10 @@ func (c *cli) addChat(root *cobra.Command) {
 	flags.BoolVarP(&options.Continue, "continue", "c", false, "go on with the latest session")
 	flags.BoolVarP(&resume, "resume", "r", false, "pick a session to go on with")
 	flags.StringVarP(&options.Session, "session", "s", "", "continue the session of this `name`, or start it")
-	flags.StringVarP(&options.Model, "model", "m", "", "use this `[provider/]model[:effort]`")
-	flags.Func("autonomy", "what runs unasked: `conservative, standard or trusted`", choosing(policy.Autonomy.Kind, &options.Autonomy))
-	root.Flags().AddFlagSet(flags)
-	root.RunE = cmd.RunE
-	root.AddCommand(cmd)
+	flags.StringVarP(&options.Model, "model", "m", "", modelHelp)
+	flags.Func("autonomy", autonomyHelp, choosing(policy.Autonomy.Kind, &options.Autonomy))
+	byDefault(root, cmd)
+	return explain(cmd, "In the chat, /help lists the commands. Piped input is one message a line.")
 }
 
 func (c *cli) chat(ctx context.Context, options chat.Options, resume bool) error {

@@ -172,63 +172,6 @@ type cli struct {
 	beforeNote func()     // makes room on the terminal
 }
 
-func (c *cli) root() *cobra.Command {
-	root := group("steward", "A personal assistant that you can leave running",
-		c.askCommand(), c.sessionsCommand(), c.runsCommand(), c.mcpCommand(), c.configCommand(),
-		c.setupCommand(), c.doctorCommand(), c.debugCommand(), c.clearCacheCommand(), c.versionCommand(),
-		c.permissionsCommand(), c.undoCommand(), c.auditCommand(), c.costCommand(), c.statsCommand(), c.pluginCommand(), c.skillCommand(), c.reportsCommand(), c.goals())
-	root.AddCommand(c.importCommand())
-	root.AddCommand(c.notificationsCommand())
-	root.AddCommand(c.backupCommand(), c.restoreCommand())
-	root.AddCommand(c.inboxCommands()...)
-	root.AddCommand(c.workflowCommands()...)
-	root.AddCommand(c.promptCommands()...)
-	root.AddCommand(c.memoryCommands()...)
-	root.AddCommand(c.actionCommands()...)
-	root.AddCommand(c.personaCommands()...)
-	root.AddCommand(c.crewCommands()...)
-	root.AddCommand(c.serviceCommand(), c.serveCommand(), c.webCommand(), c.statusCommand(), c.backgroundCommand())
-	root.Example = `  steward
-  steward ask "What is in this folder?"
-  git diff | steward ask "Review this change"
-  steward ask --session trip "Plan three days in Lyon"`
-	root.SilenceErrors, root.SilenceUsage = true, true
-	root.PersistentPreRun = func(*cobra.Command, []string) { c.parsed = true }
-	root.PersistentFlags().StringVar(&c.bot, "bot", "", "use the bot of this `name`, which has a home of its own")
-	root.PersistentFlags().BoolVar(&c.json, "json", false, "print the result as JSON")
-	root.Version = currentVersion().String()
-	root.SetVersionTemplate("{{.Version}}\n")
-	root.SetIn(c.In)
-	root.SetOut(c.Out)
-	root.SetErr(c.Err)
-	// Left to itself, this command answers an unknown shell with its help and success.
-	root.InitDefaultCompletionCmd()
-	if completion, _, err := root.Find([]string{"completion"}); err == nil {
-		completion.Args, completion.RunE = root.Args, root.RunE
-	}
-	c.addChat(root)
-	return root
-}
-
-// group returns a command that only holds others.
-func group(name, short string, commands ...*cobra.Command) *cobra.Command {
-	cmd := &cobra.Command{
-		Use: name, Short: short, SuggestionsMinimumDistance: 2,
-		Args: func(cmd *cobra.Command, args []string) error {
-			if len(args) == 0 {
-				return nil
-			}
-			if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
-				return fmt.Errorf("unknown command %q; did you mean %q?", args[0], near[0])
-			}
-			return fmt.Errorf("unknown command %q", args[0])
-		},
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
-	cmd.AddCommand(commands...)
-	return cmd
-}
-
 // A body is what a command that needs the assistant does.
 type body func(ctx context.Context, a *assistant.Assistant, args []string) error
 

@@ -36,10 +36,15 @@ func (c *cli) configCommand() *cobra.Command {
 	set := plainCommand("set NAME [VALUE]", "Save a setting in the home's .env", c.setSetting)
 	set.Long = set.Short + ".\n\nWith no VALUE it is read from standard input, which keeps a key out of the shell's history."
 
-	return group("config", "Read and change settings", list, get, set,
+	cmd := group("config", "Read and change settings", list, get, set,
 		plainCommand("unset NAME", "Remove a setting from the home's .env", func(ctx context.Context, args []string) error {
 			return c.saveSetting(ctx, settingNamed(args[0]), "")
 		}))
+	return explain(cmd, `A setting is a variable, and NAME may be short: max-turns is STEWARD_MAX_TURNS. They are saved
+in the file .env of the bot's home, and the environment beats that file.`,
+		"steward config set model anthropic/claude-sonnet-4-6",
+		"steward config set ANTHROPIC_API_KEY",
+		"steward config list --all")
 }
 
 // settingNamed accepts "max-turns" for STEWARD_MAX_TURNS. Any other name stands

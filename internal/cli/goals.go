@@ -12,11 +12,12 @@ import (
 )
 
 func (c *cli) goals() *cobra.Command {
-	return group("goals", "List, pause, resume and cancel goals",
+	cmd := group("goals", "List, pause, resume and cancel goals",
 		c.command("list", "List the goals, also those that have not run yet", c.listGoals),
 		c.command("pause GOAL", "Skip a goal's cycles until it is resumed", c.setGoalStatus(goal.Paused)),
 		c.command("resume GOAL", "Make a goal active again, with its saved variables", c.setGoalStatus(goal.Active)),
 		c.command("cancel GOAL", "Give a goal up, and keep its script", c.setGoalStatus(goal.Cancelled)))
+	return explain(cmd, "A goal is a workflow with a top-level @goal. Each run of it is a cycle, and keeps its variables for the next.")
 }
 
 func (c *cli) listGoals(ctx context.Context, a *assistant.Assistant, _ []string) error {

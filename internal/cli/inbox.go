@@ -13,9 +13,11 @@ import (
 	"github.com/steward/steward/internal/session"
 )
 
+const idHelp = "ID is that of an item in steward inbox."
+
 func (c *cli) inboxCommands() []*cobra.Command {
 	var always bool
-	approve := c.runCommand("approve ID", "Let a waiting call run, and go on with its run",
+	approve := c.runCommand("approve ID", "Allow a waiting tool call, and go on with its run",
 		func(ctx context.Context, a *assistant.Assistant, args []string, face assistant.Face) assistant.Outcome {
 			return a.Answer(ctx, args[0], access.KindApproval, access.Answer{Always: always}, face)
 		})
@@ -31,7 +33,12 @@ func (c *cli) inboxCommands() []*cobra.Command {
 			return a.Answer(ctx, args[0], access.KindQuestion, access.Answer{Text: strings.Join(args[1:], " ")}, face)
 		})
 
-	return []*cobra.Command{c.command("inbox", "List what waits for your approval or answer", c.showInbox), approve, deny, answer}
+	inbox := c.command("inbox", "List what waits for your approval or answer", c.showInbox)
+	explain(inbox, "A run that needs you while you are away waits here. Settle each item with steward approve, deny or answer.")
+	explain(approve, idHelp)
+	explain(deny, idHelp+" The model is told your REASON.")
+	explain(answer, idHelp)
+	return []*cobra.Command{inbox, approve, deny, answer}
 }
 
 func (c *cli) showInbox(ctx context.Context, a *assistant.Assistant, _ []string) error {

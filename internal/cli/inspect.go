@@ -6,20 +6,20 @@ import (
 	"fmt"
 	"io"
 	"runtime"
-	"runtime/debug"
 	"slices"
 	"strconv"
 
 	"github.com/spf13/cobra"
 
 	"github.com/steward/steward/internal/assistant"
+	"github.com/steward/steward/internal/base/release"
 	"github.com/steward/steward/internal/servers"
 	"github.com/steward/steward/internal/store"
 	"github.com/steward/steward/internal/terminal"
 )
 
 func (c *cli) doctorCommand() *cobra.Command {
-	return plainCommand("doctor", "Check the settings, each model and each MCP server", func(ctx context.Context, _ []string) error {
+	cmd := plainCommand("doctor", "Check the settings, the database, the models and the MCP servers", func(ctx context.Context, _ []string) error {
 		var findings []assistant.Finding
 		h, log, err := c.openLog()
 		if err != nil {
@@ -37,6 +37,7 @@ func (c *cli) doctorCommand() *cobra.Command {
 		}
 		return err
 	})
+	return explain(cmd, "It asks each configured model for one word, and starts each server. If a check fails, the exit status is 1.")
 }
 
 func (c *cli) clearCacheCommand() *cobra.Command {
@@ -110,13 +111,8 @@ type version struct {
 	Platform string `json:"platform"`
 }
 
-// currentVersion is what the Go tool stamped: a tag, or a commit's date and hash.
 func currentVersion() version {
-	v := version{"(devel)", runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH}
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		v.Version = info.Main.Version
-	}
-	return v
+	return version{release.Version(), runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH}
 }
 
 func (v version) String() string {

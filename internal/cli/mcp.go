@@ -16,10 +16,13 @@ import (
 )
 
 func (c *cli) mcpCommand() *cobra.Command {
-	return group("mcp", "Manage the MCP servers that supply tools, or be one",
+	cmd := group("mcp", "Manage the MCP servers that supply tools, or act as one",
 		c.mcpListCommand(), c.mcpAddCommand(), c.command("remove NAME", "Remove a server", c.removeServer),
 		c.poolCommand("restart NAME", "Start a server afresh, in the daemon too, and list its tools again", c.restartServer), c.loginCommand(), c.logoutCommand(),
 		c.mcpServeCommand())
+	return explain(cmd, "",
+		"steward mcp add time -- uvx mcp-server-time",
+		"steward mcp list --tools")
 }
 
 // A serverRow is a configured server as it is listed, so without its secrets.
@@ -139,11 +142,11 @@ With --from, the arguments are the names of the servers to take; none means all.
 		return usagef(`%w; if it belongs to the server's command, put "--" before the command`, err)
 	})
 	flags := cmd.Flags()
-	flags.StringArrayVarP(&env, "env", "e", nil, "give the server a variable, as `NAME=value`; ${X} is read at each start")
-	flags.StringArrayVarP(&headers, "header", "H", nil, "send an HTTP header, as `'Name: value'`")
+	flags.StringArrayVarP(&env, "env", "e", nil, "give the server a variable, as `NAME=VALUE`; a ${VARIABLE} in it is read at each start")
+	flags.StringArrayVarP(&headers, "header", "H", nil, "send this HTTP `header`, written 'Name: value'")
 	flags.StringArrayVar(&readOnly, "readonly", nil, "count the tools that match this `glob` as read-only")
 	flags.StringVar(&from, "from", "", "take servers from this JSON `file` of Claude Desktop, Claude Code, Cursor or VS Code")
-	flags.StringVar(&transport, "transport", "", "`stdio, streamablehttp or sse`; found out if not given")
+	flags.StringVar(&transport, "transport", "", "the `kind` of connection: stdio, streamablehttp or sse; by default it is detected")
 	return cmd
 }
 

@@ -17,7 +17,7 @@ import (
 
 func (c *cli) mcpServeCommand() *cobra.Command {
 	var chosen string
-	cmd := c.command("serve", "Offer memory, reports, workflows and ask to another assistant, on stdio", func(ctx context.Context, a *assistant.Assistant, _ []string) error {
+	cmd := c.command("serve", "Be an MCP server for another assistant", func(ctx context.Context, a *assistant.Assistant, _ []string) error {
 		if c.caller != nil {
 			return usagef("another assistant starts this command, so it cannot be run in a chat")
 		}
@@ -35,7 +35,9 @@ func (c *cli) mcpServeCommand() *cobra.Command {
 		return mcpserve.Serve(ctx, a, workspace, c.In, c.Out)
 	})
 	cmd.Flags().StringVar(&chosen, "workspace", "", "work in this `folder`, instead of the current one")
-	return cmd
+	return explain(cmd, `It offers the memory, the reports, the workflows and ask, on standard input and output.
+Put this command in the other assistant's configuration.`,
+		"claude mcp add steward -- steward mcp serve")
 }
 
 // guestWorkspace avoids the folders in which desktop programs happen to start

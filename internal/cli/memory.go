@@ -21,24 +21,32 @@ import (
 	"github.com/steward/steward/internal/terminal"
 )
 
+const timeHelp = "A TIME is a date such as 2024-06-01, or a moment such as 2024-06-01T09:30:00Z."
+
 var fromUser = memory.Source{Kind: memory.FromUser}
 
 func (c *cli) memoryCommands() []*cobra.Command {
-	cmd := group("memory", "Search, change and audit what the bot remembers",
+	cmd := group("memory", "Search, change and audit what the assistant remembers",
 		c.memoryAddCommand(), c.memorySearchCommand(), c.memoryExpireCommand(), c.memoryLinkCommand(), c.memoryEraseCommand(),
 		c.command("history KEY", "List every version of a fact", c.memoryHistory),
-		c.command("import FILE", "Add turns, facts and links from JSON lines; - is stdin", c.importMemory),
+		c.command("import FILE", "Add turns, facts and links from JSON lines; FILE may be -", c.importMemory),
 		c.command("export", "Print all of memory, with its history, as JSON lines",
 			func(ctx context.Context, a *assistant.Assistant, _ []string) error {
 				return a.Memory.Export(ctx, c.Out)
 			}),
 		c.memoryHealthCommand(), c.embedCommand(), c.synthesizeCommand())
 	cmd.AddCommand(c.memoryReportCommands()...)
+	cmd.Long = cmd.Short + `.
+
+The memory holds facts, each under a KEY, and turns, which are past messages. A new version
+of a fact supersedes the old one, which stays in its history.
+
+` + timeHelp
 	cmd.Example = `  steward memory add --key office --valid-from 2024-06-01 "The office is in Porto"
   steward memory search office --valid-at 2022-01-01
   steward memory history office`
 
-	commands := []*cobra.Command{cmd, c.command("kg-save [on|off]", "Show or set whether tool results are kept in memory", c.saveToolResults)}
+	commands := []*cobra.Command{cmd, c.command("kg-save [on|off]", "Show or set whether tool results are saved as facts", c.saveToolResults)}
 	for _, alias := range c.memoryReportCommands() { // as ai-assist spells them
 		alias.Use, alias.Hidden = "kg-"+alias.Use, true
 		commands = append(commands, alias)
@@ -78,18 +86,19 @@ func (c *cli) memoryAddCommand() *cobra.Command {
 			return c.printLine(item, "Saved %s, valid %s.", item.Entity(), item.Validity())
 		})
 	flags := cmd.Flags()
-	flags.StringVar(&fact.Type, "type", memory.Context, "the `type`: user_preference, lesson_learned, project_context, decision_rationale or your own")
+	flags.StringVar(&fact.Type, "type", memory.Context, "the fact's `type`: user_preference, lesson_learned, project_context, decision_rationale or your own")
 	flags.StringVar(&fact.Key, "key", "", "the fact's `name` (required)")
-	flags.StringSliceVar(&fact.Tags, "tag", nil, "add a `tag`; may be repeated")
+	flags.StringSliceVar(&fact.Tags, "tag", nil, "add a `tag`")
 	flags.Float64Var(&fact.Confidence, "confidence", 0, "how sure it is, a `number` up to 1 (default 1)")
 	flags.Var((*timeFlag)(&fact.ValidFrom), "valid-from", "when it became true (default now)")
 	flags.Var((*timeFlag)(&fact.ValidTo), "valid-to", "when it stops being true (default: when the next version starts)")
-	return cmd
+	return explain(cmd, timeHelp,
+		`steward memory add --key office "The office is in Porto"`)
 }
 
 func (c *cli) memorySearchCommand() *cobra.Command {
 	var q recall.Query
-	cmd := c.command("search QUERY...", "Find facts and past turns, as the bot does; - reads a query a line",
+	cmd := c.command("search QUERY...", "Find facts and past messages, as the assistant does",
 		func(ctx context.Context, a *assistant.Assistant, args []string) error {
 			if q.K < 1 {
 				return usagef("-k must be 1 or more")
@@ -105,12 +114,14 @@ func (c *cli) memorySearchCommand() *cobra.Command {
 		})
 	flags := cmd.Flags()
 	flags.IntVarP(&q.K, "limit", "k", 10, "show the best `N`")
-	flags.Var((*timeFlag)(&q.ValidAt), "valid-at", "what was true then (default now)")
-	flags.Var((*timeFlag)(&q.KnownAt), "known-at", "what was believed then (default now)")
-	flags.Var((*timeFlag)(&q.Since), "since", "only what was said or learnt since then")
-	flags.StringSliceVar(&q.Tags, "tag", nil, "only facts with this `tag`; may be repeated")
+	flags.Var((*timeFlag)(&q.ValidAt), "valid-at", "search what was true at this time (default now)")
+	flags.Var((*timeFlag)(&q.KnownAt), "known-at", "search what was believed at this time (default now)")
+	flags.Var((*timeFlag)(&q.Since), "since", "only what was said or learnt since this time")
+	flags.StringSliceVar(&q.Tags, "tag", nil, "only facts with this `tag`")
 	flags.StringVar(&q.Type, "type", "", "only facts of this `type`")
-	return cmd
+	return explain(cmd, "If QUERY is -, each line of standard input is a query. "+timeHelp,
+		`steward memory search "where is the office"`,
+		"steward memory search office --valid-at 2022-01-01")
 }
 
 // searchLines answers every line of stdin, even an empty one, with one line of JSON.
@@ -156,7 +167,7 @@ func (c *cli) memoryHistory(ctx context.Context, a *assistant.Assistant, args []
 func (c *cli) memoryExpireCommand() *cobra.Command {
 	var at time.Time
 	var retract bool
-	cmd := c.command("expire KEY", "Record that a fact is no longer true, or with --retract that it never was",
+	cmd := c.command("expire KEY", "Record that a fact is no longer true, or never was",
 		func(ctx context.Context, a *assistant.Assistant, args []string) error {
 			end, done := a.Memory.Expire, "Expired"
 			if retract {
@@ -169,7 +180,7 @@ func (c *cli) memoryExpireCommand() *cobra.Command {
 			return c.printLine(map[string]any{"entity": entity, "retracted": retract}, "%s %s.", done, entity)
 		})
 	cmd.Flags().Var((*timeFlag)(&at), "at", "when it stopped being true, or when the version to retract was valid (default now)")
-	cmd.Flags().BoolVar(&retract, "retract", false, "it was a mistake, and never true")
+	cmd.Flags().BoolVar(&retract, "retract", false, "record that it was a mistake, and never true")
 	return cmd
 }
 
@@ -187,7 +198,7 @@ func (c *cli) memoryLinkCommand() *cobra.Command {
 			return c.printLine(map[string]any{"from": args[0], "relation": args[1], "to": args[2], "removed": remove},
 				"%s: %s.", done, strings.Join(args, " "))
 		})
-	cmd.Flags().BoolVar(&remove, "remove", false, "the link no longer holds")
+	cmd.Flags().BoolVar(&remove, "remove", false, "record that the link no longer holds")
 	return cmd
 }
 

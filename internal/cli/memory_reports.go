@@ -26,8 +26,8 @@ func (c *cli) memoryReportCommands() []*cobra.Command {
 		c.command("show KEY", "Show a fact with its source and links", c.showEntity),
 		c.memoryAsOfCommand(),
 		c.memoryVizCommand(),
-		c.command("changes [HOURS]", "List the changes of belief in the last hour, or HOURS", c.memoryChanges),
-		c.command("late [MINUTES]", "List the facts learnt 30 minutes, or MINUTES, or more after they became true", c.lateFacts),
+		c.command("changes [HOURS]", "List what changed in the last HOURS (default 1)", c.memoryChanges),
+		c.command("late [MINUTES]", "List the facts learnt at least MINUTES late (default 30)", c.lateFacts),
 	}
 }
 
@@ -88,7 +88,7 @@ func (c *cli) memoryAsOfCommand() *cobra.Command {
 			}
 			return c.printItems(facts, "Memory has no facts for that time.")
 		})
-	cmd.Flags().BoolVar(&valid, "valid", false, "list what is now believed to have been true then")
+	cmd.Flags().BoolVar(&valid, "valid", false, "instead, list what is now believed to have been true then")
 	cmd.Flags().StringVar(&f.Type, "type", "", "only facts of this `type`")
 	return cmd
 }

@@ -40,8 +40,8 @@ linked to. The page is one file that loads nothing else. It goes to stdout, or,
 if that is a terminal, to a file whose path is printed.`
 	flags := cmd.Flags()
 	flags.StringVar(&focus.Entity, "key", "", "draw what lies around the fact of this `name`")
-	flags.Var((*timeFlag)(&trueAt), "valid-at", `where "true at" starts (default now)`)
-	flags.Var((*timeFlag)(&knownAt), "known-at", `where "known at" starts (default now)`)
+	flags.Var((*timeFlag)(&trueAt), "valid-at", "open the page at what was true at this time (default now)")
+	flags.Var((*timeFlag)(&knownAt), "known-at", "open the page at what was believed at this time (default now)")
 	flags.StringVarP(&output, "output", "o", "", "write it to this `file`")
 	return cmd
 }

@@ -17,18 +17,17 @@ import (
 
 func (c *cli) notificationsCommand() *cobra.Command {
 	var limit uint16
-	list := c.command("list", "List the latest notifications, and how far each has come",
+	list := c.command("list", "List the latest notifications, and whether each was delivered",
 		func(ctx context.Context, a *assistant.Assistant, _ []string) error {
 			return c.listNotifications(ctx, a.Outbox, int(limit))
 		})
-	list.Flags().Uint16VarP(&limit, "limit", "n", 20, "only the newest `N`")
+	list.Flags().Uint16VarP(&limit, "limit", "n", 20, "show the newest `N`")
 
 	test := c.command("test [CHANNEL...]", "Send a sample notification", c.testChannels)
 	test.Long = test.Short + ".\n\nWith no CHANNEL it goes to the console, the desktop and each remote channel that is set up."
 
 	cmd := group("notifications", "List notifications, and test their channels", list, test)
-	cmd.RunE = list.RunE
-	cmd.Flags().AddFlagSet(list.Flags())
+	byDefault(cmd, list)
 	return cmd
 }
 

@@ -22,7 +22,7 @@ func (c *cli) crewCommands() []*cobra.Command {
 		c.paCommand(), c.agentsCommand(), c.projectsCommand(),
 		c.specialistCommand("sysadmin", "Ask the Linux specialist"),
 		c.specialistCommand("k8s", "Ask the Kubernetes specialist"),
-		c.specialistCommand(crew.Programmer, "Ask the programmer, who has a planner, an implementer and a reviewer"),
+		c.specialistCommand(crew.Programmer, "Ask the programmer, who plans, implements and reviews"),
 	}
 }
 
@@ -38,9 +38,9 @@ type request struct {
 func (r *request) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.SetInterspersed(false) // a request may well be about a flag
-	flags.StringVarP(&r.message.Session, "session", "s", r.sessionOr(paSession), "use the session of this `name`")
-	flags.StringArrayVarP(&r.files, "file", "f", nil, "attach a text or image `file`; may be repeated")
-	flags.StringVar(&r.project, "project", "", "work in the folder of the project of this `name`")
+	flags.StringVarP(&r.message.Session, "session", "s", r.sessionOr(paSession), "continue the session of this `name`, or start it")
+	flags.StringArrayVarP(&r.files, "file", "f", nil, fileHelp)
+	flags.StringVar(&r.project, "project", "", "work in this `project`'s folder; see steward projects")
 	flags.BoolVar(&r.events, "events", false, "print each step as a line of JSON")
 	runFlags(cmd, &r.message.Options)
 }
@@ -71,7 +71,7 @@ func (r *request) prepare(ctx context.Context, a *assistant.Assistant) error {
 func (c *cli) specialistCommand(domain, short string) *cobra.Command {
 	r := &request{cli: c, message: assistant.Message{To: domain}}
 	cmd := plainCommand(domain+" [REQUEST...]", short, r.send)
-	cmd.Long = short + ", without the front door. Flags come before the request."
+	cmd.Long = short + ".\n\nUnlike steward pa, this goes straight to the specialist. Flags come before the request."
 	r.addFlags(cmd)
 	return cmd
 }
@@ -115,7 +115,10 @@ func (c *cli) paCommand() *cobra.Command {
 The flags end at "--", or at the first word that is not one.
 
 A context level says how much is recalled into a turn: none, minimal, moderate or
-comprehensive. A request's beats the session's, which beats the default.`
+comprehensive. A request's level beats the session's, which beats the default.
+
+A standing instruction is followed from now on. --remember, --list-mem and
+--forget manage them, and send no request.`
 	cmd.Example = `  steward pa "Why is the disk full?"
   steward pa --context none -- --force is in my logs, find what sets it
   steward pa --remember -- Always use metric units
@@ -123,17 +126,17 @@ comprehensive. A request's beats the session's, which beats the default.`
 	p.addFlags(cmd)
 	flags := cmd.Flags()
 	level := choosing(assistant.ContextLevel.Kind, &p.level)
-	flags.Func("set-context", "use this `level` for the rest of the session", level)
-	flags.Bool("clear-context", false, "go back to the default level in this session")
-	flags.Func("set-default-context", "use this `level` from now on; asks first", level)
-	flags.Bool("show-config", false, "show the level in force, and where it comes from")
+	flags.Func("set-context", "use this context `level` for the rest of the session", level)
+	flags.Bool("clear-context", false, "go back to the default context level in this session")
+	flags.Func("set-default-context", "use this context `level` from now on; asks first", level)
+	flags.Bool("show-config", false, "show the context level in force, and where it comes from")
 	flags.Bool("remember", false, "add the text as a standing instruction, and print its id")
-	flags.StringVar(&p.instruction.Scope, "scope", "", "with --remember: only for this `domain`")
-	flags.StringSliceVar(&p.instruction.Tags, "tag", nil, "with --remember: label it with this `word`; may be repeated")
-	flags.StringSliceVar(&p.instruction.Supersedes, "supersedes", nil, "with --remember: replace the instruction of this `id`; may be repeated")
+	flags.StringVar(&p.instruction.Scope, "scope", "", "with --remember: only for this `specialist`, such as k8s")
+	flags.StringSliceVar(&p.instruction.Tags, "tag", nil, "with --remember: label it with this `word`")
+	flags.StringSliceVar(&p.instruction.Supersedes, "supersedes", nil, "with --remember: replace the instruction of this `id`")
 	flags.Bool("list-mem", false, "list the standing instructions")
-	flags.BoolVar(&p.all, "all", false, "with --list-mem: also the deprecated ones")
-	flags.StringVar(&p.forget, "forget", "", "deprecate the instruction of this `id`")
+	flags.BoolVar(&p.all, "all", false, "with --list-mem: also those that are no longer followed")
+	flags.StringVar(&p.forget, "forget", "", "stop following the instruction of this `id`")
 	return cmd
 }
 

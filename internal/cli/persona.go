@@ -19,13 +19,14 @@ import (
 )
 
 func (c *cli) personaCommands() []*cobra.Command {
-	playbook := c.command("playbook", "Show or reset what your feedback has taught the assistant", c.showPlaybook)
-	playbook.Args = group("", "").Args
-	playbook.SuggestionsMinimumDistance = 2
-	playbook.AddCommand(c.command("show", "Print the playbook", c.showPlaybook), c.command("reset", "Forget all feedback", c.resetPlaybook))
+	show := c.command("show", "Print the playbook", c.showPlaybook)
+	playbook := group("playbook", "Show or reset what your feedback has taught the assistant", show, c.command("reset", "Forget all feedback", c.resetPlaybook))
+	byDefault(playbook, show)
+	feedback := explain(c.command("feedback TEXT...", "Teach the assistant how you want to be answered", c.giveFeedback),
+		"It goes into the playbook, which steward playbook prints.", `steward feedback "Lead with the command, and explain afterwards"`)
 	commands := []*cobra.Command{
 		group("identity", "Say who you are, and how the assistant speaks", c.identityCommands()...),
-		c.command("feedback TEXT...", "Teach the assistant how you want to be answered", c.giveFeedback), playbook,
+		feedback, playbook,
 	}
 	for _, old := range c.identityCommands() {
 		old.Use, old.Hidden = "identity-"+old.Use, true

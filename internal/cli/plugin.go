@@ -20,7 +20,7 @@ func (c *cli) pluginCommand() *cobra.Command {
 			return c.printOutcome("Installed")(in.InstallPlugin(ctx, args[0]))
 		})
 	install.Long = install.Short + ".\n\n" + sourceHelp
-	return group("plugin", "Install and manage Claude Code plugins",
+	cmd := group("plugin", "Install and manage Claude Code plugins",
 		install,
 		c.confirmingCommand("update NAME", "Install what a plugin's source has now",
 			func(ctx context.Context, in plugin.Installer, args []string) error {
@@ -43,6 +43,10 @@ func (c *cli) pluginCommand() *cobra.Command {
 				func(ctx context.Context, in plugin.Installer, args []string) error {
 					return c.printOutcome("Removed")(in.RemoveMarketplace(ctx, args[0]))
 				})))
+	return explain(cmd, "",
+		"steward plugin marketplace add OWNER/REPO shop",
+		"steward plugin search trip",
+		"steward plugin install kit@shop")
 }
 
 func (c *cli) listPlugins(_ context.Context, in plugin.Installer, _ []string) error {

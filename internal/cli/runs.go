@@ -28,9 +28,9 @@ func (c *cli) runsCommand() *cobra.Command {
 			})
 	})
 	list.Flags().StringVarP(&filter.Session, "session", "s", "", "only the runs of the session of this `name`")
-	list.Flags().Uint16VarP(&limit, "limit", "n", 0, "only the newest `N`")
+	list.Flags().Uint16VarP(&limit, "limit", "n", 0, "show the newest `N`; by default, all")
 
-	return group("runs", "See, resume and cancel runs",
+	cmd := group("runs", "See, resume and cancel runs",
 		list,
 		c.command("show RUN", "Show a run with its steps", c.showRun),
 		c.runCommand("resume RUN", "Go on with a run that was interrupted or failed",
@@ -38,6 +38,7 @@ func (c *cli) runsCommand() *cobra.Command {
 				return a.Resume(ctx, args[0], face)
 			}),
 		c.command("cancel RUN", "Stop a run for good, in whichever process it is", c.cancelRun))
+	return explain(cmd, "A run is one question or workflow, with all the work that answers it.")
 }
 
 func (c *cli) cancelRun(ctx context.Context, a *assistant.Assistant, args []string) error {

@@ -37,7 +37,8 @@ func (c *cli) permissionsCommand() *cobra.Command {
 			}
 		})
 	})
-	return group("permissions", "See and take back what may run unasked", list, revoke)
+	cmd := group("permissions", "See and take back what may run unasked", list, revoke)
+	return explain(cmd, `Each such permission is a grant, as when you answer "always" to a request for approval.`)
 }
 
 // runToUndo keeps a chat to its own session, since the bot's last change may be an action's that the user has never seen.
@@ -91,7 +92,7 @@ func (c *cli) undoCommand() *cobra.Command {
 
 func (c *cli) auditCommand() *cobra.Command {
 	var limit uint16
-	cmd := c.command("audit [RUN]", "Show each call, and why it did or did not run", func(ctx context.Context, a *assistant.Assistant, args []string) error {
+	cmd := c.command("audit [RUN]", "Show each tool call, and why it did or did not run", func(ctx context.Context, a *assistant.Assistant, args []string) error {
 		entries, err := a.Policy.Trail(ctx, optional(args, 0), int(limit))
 		if err != nil {
 			return err

@@ -41,7 +41,8 @@ func (c *cli) serveCommand() *cobra.Command {
 	cmd.Aliases = []string{"monitor"}
 	cmd.Flags().StringVar(&address.HostPort, "listen", "", "listen at this `address`, such as 127.0.0.1:8420")
 	cmd.Flags().BoolVar(&address.PlainHTTP, "plain-http", false, "allow an address other than loopback without TLS")
-	return cmd
+	return explain(cmd, `It also serves the web console and the API, and stays in the foreground until Ctrl-C.
+To keep it running, use steward service install.`)
 }
 
 func (c *cli) showNotification(n notify.Notification) {

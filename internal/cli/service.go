@@ -37,10 +37,10 @@ func (c *cli) serviceCommand() *cobra.Command {
 	logs := c.withService("logs", "Print what the daemon wrote to its console", func(ctx context.Context, s *service.Service) error {
 		return c.printServiceLogs(ctx, s, int(lines), follow)
 	})
-	logs.Flags().Uint16VarP(&lines, "lines", "n", 50, "print this `many` of the last lines")
+	logs.Flags().Uint16VarP(&lines, "lines", "n", 50, "print the last `N` lines")
 	logs.Flags().BoolVarP(&follow, "follow", "f", false, "go on printing new lines")
 
-	return group("service", "Keep the daemon running, with systemd or launchd",
+	cmd := group("service", "Keep the daemon running, with systemd or launchd",
 		c.withService("install", "Install, enable and start this bot's service", c.installService),
 		verb("remove", "Stop the service and remove it; the bot's home stays", (*service.Service).Remove, c.printService),
 		verb("start", "Start the service", (*service.Service).Start, c.printStarted),
@@ -50,6 +50,9 @@ func (c *cli) serviceCommand() *cobra.Command {
 		verb("disable", "Do not start the service at login", (*service.Service).Disable, c.printService),
 		c.withService("status", "Say whether the service is installed and running", c.printService),
 		logs)
+	return explain(cmd, "It needs no root. The service does not see your shell's keys, so save them with steward config set.",
+		"steward service install",
+		"steward service logs --follow")
 }
 
 // withService returns a command that is given the bot's service.

@@ -28,13 +28,16 @@ func (c *cli) sessionsCommand() *cobra.Command {
 		})
 	search.Flags().Uint16VarP(&limit, "limit", "n", 50, "show the newest `N`; 0 for all")
 
-	return group("sessions", "List, read and manage conversations",
+	cmd := group("sessions", "List, read and manage conversations",
 		c.command("list", "List the sessions, the latest first", c.listSessions),
 		c.command("show SESSION", "Show a conversation, with tool results shortened", c.showSession(false)),
 		search,
 		c.command("fork SESSION [NEW]", "Copy a session, to continue it another way", c.forkSession),
 		c.command("export SESSION", "Print a whole session as Markdown, or its log with --json", c.showSession(true)),
 		c.command("delete SESSION", "Delete a session and its runs, for good", c.deleteSession))
+	return explain(cmd, "A session is a conversation. To continue one, give its name to --session.",
+		"steward sessions search train tickets",
+		"steward sessions export trip > trip.md")
 }
 
 func (c *cli) listSessions(ctx context.Context, a *assistant.Assistant, _ []string) error {

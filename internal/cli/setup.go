@@ -17,12 +17,13 @@ import (
 )
 
 func (c *cli) setupCommand() *cobra.Command {
-	return c.command("setup", "Choose a model, and save its key", func(ctx context.Context, a *assistant.Assistant, _ []string) error {
+	cmd := c.command("setup", "Choose a model, and save its key", func(ctx context.Context, a *assistant.Assistant, _ []string) error {
 		if !c.interactive() {
 			return usagef("setup needs a terminal; without one, use steward config set")
 		}
 		return c.setUp(ctx, a)
 	})
+	return explain(cmd, "A short form asks for them, and checks that they work. In a script, use steward config set.")
 }
 
 // A choice is a model to try, and the variable for its key if it needs one.

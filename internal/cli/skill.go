@@ -22,12 +22,20 @@ func (c *cli) skillCommand() *cobra.Command {
 	cmd := group("skill", "List, install and manage skills",
 		c.command("list", "List the skills", c.listSkills),
 		c.command("show SKILL", "Show a skill's instructions, and any faults in its file", c.showSkill),
-		c.command("stats", "Show how often each skill has been used", c.skillStats),
-		c.command("add_env SKILL VAR", "Let a skill's scripts see a variable", c.addSkillEnv),
-		c.command("remove_env SKILL VAR", "Take a variable away from a skill's scripts", c.removeSkillEnv),
-		c.command("list_env [SKILL]", "List the variables that skills' scripts may see", c.listSkillEnv))
+		c.command("stats", "Show how often each skill has been used", c.skillStats))
+	for _, env := range []*cobra.Command{
+		c.command("add-env SKILL VAR", "Let a skill's scripts see a variable", c.addSkillEnv),
+		c.command("remove-env SKILL VAR", "Take a variable away from a skill's scripts", c.removeSkillEnv),
+		c.command("list-env [SKILL]", "List the variables that skills' scripts may see", c.listSkillEnv),
+	} {
+		env.Aliases = []string{strings.ReplaceAll(env.Name(), "-", "_")} // as ai-assist spells them
+		cmd.AddCommand(env)
+	}
 	cmd.AddCommand(c.skillInstallCommands()...)
-	return cmd
+	return explain(cmd, `A skill is a folder with a SKILL.md: instructions that the model reads when it needs them.
+To run one yourself, use steward /SKILL ARGS.`,
+		"steward skill search pdf",
+		"steward skill install ./my-skill")
 }
 
 // A skillView is a skill as it is printed.

@@ -24,7 +24,7 @@ import (
 func (c *cli) workflowCommands() []*cobra.Command {
 	old := c.vizCommand()
 	old.Use, old.Hidden = "awl-viz FILE", true
-	return []*cobra.Command{c.scriptCommand(), old, group("awl", "Check and draw workflows",
+	return []*cobra.Command{c.scriptCommand(), old, group("awl", "Check and draw workflows, which are .awl scripts",
 		plainCommand("check FILE", "Report every problem of a script, and list its inputs", c.checkScript), c.vizCommand())}
 }
 
@@ -54,7 +54,7 @@ If the run is stopped, "steward runs resume" goes on from its last finished step
   steward run triage.awl --vars inputs.json --json`
 	runFlags(cmd, &options)
 	cmd.Flags().StringVar(&varsFile, "vars", "", "read variables from a JSON `file`; NAME=VALUE overrides them")
-	cmd.Flags().BoolVarP(&c.verbose, "verbose", "v", false, "show each step even off a terminal, with the values of each task")
+	cmd.Flags().BoolVarP(&c.verbose, "verbose", "v", false, "print each step with its values, even if there is no terminal")
 	return cmd
 }
 

@@ -11,7 +11,6 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"runtime/debug"
 	"strings"
 	"sync"
 	"unicode"
@@ -19,6 +18,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/steward/steward/internal/assistant"
+	"github.com/steward/steward/internal/base/release"
 )
 
 const instructions = `Steward is the user's personal assistant. You share its memory and reports, and can run its workflows or ask it to do something.
@@ -87,10 +87,7 @@ func (s *server) reloading(next mcp.MethodHandler) mcp.MethodHandler {
 }
 
 func (s *server) offer() *mcp.Server {
-	self := &mcp.Implementation{Name: "steward", Title: "Steward", Version: "(devel)"}
-	if info, ok := debug.ReadBuildInfo(); ok {
-		self.Version = cmp.Or(info.Main.Version, self.Version)
-	}
+	self := &mcp.Implementation{Name: "steward", Title: "Steward", Version: release.Version()}
 	offer := mcp.NewServer(self, &mcp.ServerOptions{
 		Instructions: instructions, Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
 	})
