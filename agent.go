@@ -10,8 +10,8 @@ import (
 
 // The limits of an [Agent] that sets none.
 const (
-	DefaultMaxTurns    = 20
-	DefaultToolTimeout = 30 * time.Second
+	defaultMaxTurns    = 20
+	defaultToolTimeout = 30 * time.Second
 )
 
 // An Agent answers prompts with a model and tools. Only Model is required.
@@ -35,12 +35,14 @@ type Agent struct {
 
 	// MaxTurns is the number of replies after which the model is told to wrap
 	// up. It gets half as many again, and then one last turn without tools.
+	// The default is 20.
 	MaxTurns int
 	// TimeLimit is how long a run may take before its last turn without
 	// tools. At one and a half times the limit the run is stopped. Time spent
 	// [Waiting] does not count, and resuming starts afresh. Zero means none.
 	TimeLimit time.Duration
-	// ToolTimeout is how long one call may take. Negative means no limit.
+	// ToolTimeout is how long one call may take. The default is 30 seconds,
+	// and negative means no limit.
 	ToolTimeout time.Duration
 
 	memory MemoryHistory

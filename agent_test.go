@@ -63,10 +63,6 @@ func TestRunsOfOneConversationTakeTurns(t *testing.T) {
 		roles.WriteByte(m.Role[0])
 	}
 	equal(t, roles.String(), strings.Repeat("ua", n))
-
-	history.Delete("c")
-	messages, _ = history.Load(t.Context(), "c")
-	equal(t, len(messages), 0)
 }
 
 func TestMisuseIsExplained(t *testing.T) {

@@ -153,7 +153,7 @@ func (r *run) invoke(ctx context.Context, tool Tool, call Call) (Result, error) 
 	if ctx.Err() != nil {
 		return Result{}, context.Cause(ctx)
 	}
-	timeout := cmp.Or(tool.Timeout, r.agent.ToolTimeout, DefaultToolTimeout)
+	timeout := cmp.Or(tool.Timeout, r.agent.ToolTimeout, defaultToolTimeout)
 	callCtx, clock := startClock(context.WithValue(ctx, callIDKey{}, call.ID), timeout, errToolTimeout)
 	defer clock.stop()
 

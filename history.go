@@ -41,13 +41,6 @@ func (h *MemoryHistory) Append(_ context.Context, id string, m Message) error {
 	return nil
 }
 
-// Delete forgets a conversation.
-func (h *MemoryHistory) Delete(id string) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	delete(h.messages, id)
-}
-
 // locks lets one run at a time into each conversation.
 type locks struct {
 	held sync.Map // id to a channel that is closed on release

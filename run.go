@@ -93,7 +93,7 @@ func (r *run) loop(ctx context.Context) (Answer, error) {
 			return Answer{}, context.Cause(ctx)
 		}
 		late := r.agent.TimeLimit > 0 && r.clock.elapsed() >= r.agent.TimeLimit
-		for _, notice := range r.progress.due(cmp.Or(r.agent.MaxTurns, DefaultMaxTurns), late) {
+		for _, notice := range r.progress.due(cmp.Or(r.agent.MaxTurns, defaultMaxTurns), late) {
 			if err := r.record(ctx, notice); err != nil {
 				return Answer{}, err
 			}

@@ -45,8 +45,6 @@ type Model struct {
 	MaxTokens int
 	// NoCache leaves out the marks that turn on prompt caching.
 	NoCache bool
-	// NoThinking stops asking for thinking. The newest models think regardless.
-	NoThinking bool
 
 	// Vertex, if set, sends requests to Vertex AI with Google's credentials
 	// in place of APIKey and AuthToken. BaseURL then replaces Google's host.

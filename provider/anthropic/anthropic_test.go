@@ -71,12 +71,13 @@ func TestThinkingAndOutputLimitSuitTheModel(t *testing.T) {
 
 func TestSettings(t *testing.T) {
 	model, server := serve(t, ok)
-	model.Effort, model.MaxTokens, model.NoThinking, model.NoCache = steward.EffortXHigh, 9, true, true
+	model.Effort, model.MaxTokens, model.NoCache = steward.EffortXHigh, 9, true
 	model.BaseURL += "/gateway/v1/"
 	model.Header = http.Header{"anthropic-version": {"2030-01-01"}}
 	wiretest.Reply(t, model, wiretest.Ask())
 	got := server.Last()
 	got.Expect(t, "", `{"model":"claude-sonnet-5-5","max_tokens":9,"stream":true,"output_config":{"effort":"xhigh"},
+		"thinking":{"type":"adaptive","display":"summarized"},
 		"messages":[{"role":"user","content":[{"type":"text","text":"Hi"}]}]}`)
 	if got.Path != "/gateway/v1/messages" || fmt.Sprint(got.Header["Anthropic-Version"]) != "[2030-01-01]" {
 		t.Errorf("sent %s %v", got.Path, got.Header)

@@ -115,7 +115,7 @@ func (m *Model) request(req steward.Request, prompt string) *request {
 	// The API does not let a model think when a call is forced.
 	if r.ToolChoice.Type == string(steward.ToolChoiceRequired) {
 		r.ToolChoice.Type = "any"
-	} else if gen.thinksAdaptively() && !m.NoThinking {
+	} else if gen.thinksAdaptively() {
 		r.Thinking = thinkingMode{Type: "adaptive", Display: "summarized"}
 	}
 	if strings.TrimSpace(req.System) != "" {
