@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [integration, live]
+  build-tags: [integration, live, packages]
   relative-path-mode: gomod
   allow-parallel-runners: true
 
@@ -81,7 +81,7 @@ linters:
 
     # Imports point down. From the top, the floors are:
     #
-    #   faces      internal/{cli,tui,web,mcpserve,daemon,backup}, and internal/terminal, which they share
+    #   faces      internal/{cli,tui,web,mcpserve,daemon,backup,surface}, and internal/terminal, which they share
     #   moving in  internal/movein
     #   assistant  internal/assistant
     #   features   every package in internal/ that is not named here
@@ -151,7 +151,7 @@ linters:
           files:
             - "${base-path}/internal/**"
             - "!${base-path}/internal/{base,home,store,sandbox,embedding,recall,awl,trigger,event,queue,fleet}/**"
-            - &not-above "!${base-path}/internal/{assistant,movein,chat,cli,tui,web,mcpserve,daemon,backup,terminal}/**"
+            - &not-above "!${base-path}/internal/{assistant,movein,chat,cli,tui,web,mcpserve,daemon,backup,terminal,surface}/**"
             - "!${base-path}/internal/schedule/**" # it joins actions, runs and notifications in one transaction
             - "!${base-path}/internal/memory/chart/**" # it draws what its parent holds
             - "!$test"
@@ -169,7 +169,7 @@ linters:
 
         below-faces:
           list-mode: lax
-          files: ["${base-path}/internal/**", "!${base-path}/internal/{cli,tui,web,mcpserve,daemon,backup,terminal}/**", "!${base-path}/internal/tracing/*_test.go"] # those trace whole commands
+          files: ["${base-path}/internal/**", "!${base-path}/internal/{cli,tui,web,mcpserve,daemon,backup,terminal,surface}/**", "!${base-path}/internal/tracing/*_test.go"] # those trace whole commands
           deny:
             - { pkg: github.com/steward/steward/internal/cli, desc: &no-face only a face imports a face }
             - { pkg: github.com/steward/steward/internal/daemon, desc: *no-face }
