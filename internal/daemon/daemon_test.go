@@ -14,6 +14,9 @@ import (
 )
 
 func TestOneDaemonAHome(t *testing.T) {
+	if testkit.OnPostgres() {
+		t.Skip("the workers of a fleet may share a home")
+	}
 	r := newRig(t)
 	r.serve(job("hook", "Go", hooked))
 	first := r.info

@@ -17,6 +17,7 @@ import (
 	"net/url"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/dbos-inc/dbos-transact-golang/dbos"
@@ -60,6 +61,8 @@ type Queue struct {
 	engine dbos.Context
 	line   *line
 
+	quietUntil atomic.Int64 // see [muffler]
+
 	adding sync.Mutex // keeps the line and the file in the same order
 	closed bool
 }
@@ -83,7 +86,7 @@ func Open(ctx context.Context, config Config) (*Queue, error) {
 
 // prepare makes the engine, on the database that c names.
 func (q *Queue) prepare(ctx context.Context, c dbos.Config) (err error) {
-	c.AppName, c.ApplicationVersion, c.Logger = "steward", version, q.config.Log.With("part", "queue")
+	c.AppName, c.ApplicationVersion, c.Logger = "steward", version, slog.New(muffler{q.config.Log.With("part", "queue").Handler(), &q.quietUntil})
 	// When its context ends, DBOS records the jobs as cancelled for good.
 	if q.engine, err = dbos.NewContext(context.WithoutCancel(ctx), c); err != nil {
 		return err
@@ -223,6 +226,7 @@ func (q *Queue) Close() (err error) {
 	q.closed = true
 	q.adding.Unlock()
 	if q.engine != nil {
+		q.quietUntil.Store(math.MaxInt64) // it takes the end of a poll for an error
 		err = dbos.Shutdown(q.engine, closeLimit)
 	}
 	if q.db != nil {

@@ -37,20 +37,19 @@ type Exchange struct {
 }
 
 func exchanges(ctx context.Context, q store.Querier, run Run) ([]Exchange, error) {
-	questions, err := notes(ctx, q, run.Session, KindAsked)
+	questions, err := runNotes(ctx, q, run, KindAsked)
 	if err != nil || len(questions) == 0 {
 		return nil, err
 	}
-	answers, err := notes(ctx, q, run.Session, KindAnswered)
+	answers, err := runNotes(ctx, q, run, KindAnswered)
 	if err != nil {
 		return nil, err
 	}
 	var all []Exchange
 	for _, item := range questions {
-		if e := (Exchange{Asker: run.ID, Asked: item.Time}); item.Run == run.ID {
-			err = errors.Join(err, json.Unmarshal(item.Body, &e.Question))
-			all = append(all, e)
-		}
+		e := Exchange{Asker: run.ID, Asked: item.Time}
+		err = errors.Join(err, json.Unmarshal(item.Body, &e.Question))
+		all = append(all, e)
 	}
 	for _, item := range answers {
 		var a answered

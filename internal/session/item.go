@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -106,7 +107,7 @@ func Said(m steward.Message) string {
 func NotesOf[T any](ctx context.Context, s *Store, run Run, kinds ...string) (bodies []T, _ error) {
 	var items []Item
 	for _, kind := range kinds {
-		more, err := notes(ctx, s.DB, run.Session, kind)
+		more, err := runNotes(ctx, s.DB, run, kind)
 		if err != nil {
 			return nil, err
 		}
@@ -114,9 +115,6 @@ func NotesOf[T any](ctx context.Context, s *Store, run Run, kinds ...string) (bo
 	}
 	slices.SortFunc(items, func(a, b Item) int { return a.Seq - b.Seq })
 	for _, item := range items {
-		if item.Run != run.ID {
-			continue
-		}
 		var body T
 		if err := json.Unmarshal(item.Body, &body); err != nil {
 			return nil, fmt.Errorf("item %d of session %q is damaged: %w", item.Seq, item.Session, err)
@@ -126,9 +124,27 @@ func NotesOf[T any](ctx context.Context, s *Store, run Run, kinds ...string) (bo
 	return bodies, nil
 }
 
-// notes returns a session's items of one kind, other than messages and marks.
+// selectNotes finds a session's items of one kind, other than messages and marks.
+// The second condition is that of the index. The || ” keeps SQLite from
+// compiling the statement again for each kind, to see whether it suits that index.
+const selectNotes = selectItems + `WHERE session_id = $1 AND kind NOT IN ('message', 'started') AND kind = $2 || '' `
+
 func notes(ctx context.Context, q store.Querier, session, kind string) ([]Item, error) {
-	// The second condition is that of the index.
-	return store.All(ctx, q, (*Item).fields,
-		selectItems+`WHERE session_id = $1 AND kind NOT IN ('message', 'started') AND kind = $2 ORDER BY seq`, session, kind)
+	return store.All(ctx, q, (*Item).fields, selectNotes+`ORDER BY seq`, session, kind)
+}
+
+// runNotes reads nothing of the session's earlier runs.
+func runNotes(ctx context.Context, q store.Querier, run Run, kind string) ([]Item, error) {
+	items, err := store.All(ctx, q, (*Item).fields, selectNotes+`
+		AND seq >= (SELECT min(seq) FROM session_items WHERE session_id = $1 AND run_id = $3) ORDER BY seq`, run.Session, kind, run.ID)
+	return slices.DeleteFunc(items, func(item Item) bool { return item.Run != run.ID }), err
+}
+
+// lastNote returns the zero value if there is none.
+func lastNote(ctx context.Context, q store.Querier, session, kind string) (Item, error) {
+	item, err := store.First(ctx, q, (*Item).fields, selectNotes+`ORDER BY seq DESC LIMIT 1`, session, kind)
+	if errors.Is(err, sql.ErrNoRows) {
+		return Item{}, nil
+	}
+	return item, err
 }

@@ -4,7 +4,9 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -30,10 +32,11 @@ var (
 type Lease struct {
 	Run Run
 
-	store  *Store
-	holder string
-	alive  *flock.Flock
-	asking sync.Mutex // one question at a time
+	store      *Store
+	holder     string
+	alive      *flock.Flock
+	asking     sync.Mutex // one question at a time
+	progressed atomic.Bool
 }
 
 // keptKey is where the context of [Lease.Keep] has its lease.
@@ -126,18 +129,28 @@ func (l *Lease) check(ctx context.Context, q store.Querier) error {
 
 // Load implements [steward.History].
 func (l *Lease) Load(ctx context.Context, _ string) ([]steward.Message, error) {
+	return l.LoadBack(ctx, func(int, steward.Message) bool { return false })
+}
+
+// LoadBack is [Lease.Load] for the end of a session. It reads from the newest
+// message back, until first says that one, with its item's seq, is the first to return.
+func (l *Lease) LoadBack(ctx context.Context, first func(seq int, m steward.Message) bool) ([]steward.Message, error) {
 	var messages []steward.Message
-	for item, err := range store.Each(ctx, l.store.DB, (*Item).fields,
-		selectItems+`WHERE session_id = $1 AND kind = $2 ORDER BY seq`, l.Run.Session, KindMessage) {
+	for item, err := range store.Each(ctx, l.store.DB, func(i *Item) []any { return []any{&i.Seq, &i.Kind, (*[]byte)(&i.Body)} },
+		`SELECT seq, kind, body FROM session_items WHERE session_id = $1 AND kind = 'message' ORDER BY seq DESC`, l.Run.Session) {
 		if err != nil {
 			return nil, err
 		}
-		if m, ok := item.Message(); ok {
-			messages = append(messages, m)
-		} else {
-			l.store.Log.WarnContext(ctx, "a damaged message was left out", "session", item.Session, "seq", item.Seq)
+		m, ok := item.Message()
+		if !ok {
+			l.store.Log.WarnContext(ctx, "a damaged message was left out", "session", l.Run.Session, "seq", item.Seq)
+			continue
+		}
+		if messages = append(messages, m); first(item.Seq, m) {
+			break
 		}
 	}
+	slices.Reverse(messages)
 	return messages, nil
 }
 
@@ -160,6 +173,11 @@ func (l *Lease) Notes(ctx context.Context, kind string) ([]Item, error) {
 	return notes(ctx, l.store.DB, l.Run.Session, kind)
 }
 
+// LastNote returns the last of [Lease.Notes], or the zero value.
+func (l *Lease) LastNote(ctx context.Context, kind string) (Item, error) {
+	return lastNote(ctx, l.store.DB, l.Run.Session, kind)
+}
+
 func (l *Lease) append(ctx context.Context, tx *sql.Tx, kind string, body any, answer *string) error {
 	n, err := store.Exec(ctx, tx, `
 		UPDATE runs SET updated_at = $3, answer = coalesce($4, answer), expires_at = $5 WHERE id = $1 AND holder = $2 AND status = 'running'`,
@@ -169,6 +187,9 @@ func (l *Lease) append(ctx context.Context, tx *sql.Tx, kind string, body any, a
 	}
 	if n == 0 {
 		return ErrLeaseLost
+	}
+	if err := l.countProgress(ctx, tx, kind); err != nil {
+		return err
 	}
 	return insertItem(ctx, tx, l.Run.Session, l.Run.ID, kind, body)
 }

@@ -13,12 +13,12 @@ type outside struct {
 // Outside says whether the session holds content that strangers may have
 // written. The mark is an item of the log, so a fork has it too.
 func (s *Store) Outside(ctx context.Context, session string) (bool, error) {
-	marks, err := notes(ctx, s.DB, session, KindOutside)
-	if len(marks) == 0 {
+	mark, err := lastNote(ctx, s.DB, session, KindOutside)
+	if err != nil || mark.Seq == 0 {
 		return false, err
 	}
 	var latest outside
-	return json.Unmarshal(marks[len(marks)-1].Body, &latest) != nil || !latest.Lifted, nil
+	return json.Unmarshal(mark.Body, &latest) != nil || !latest.Lifted, nil
 }
 
 // Trust lifts a session's mark, until more outside content comes.

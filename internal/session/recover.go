@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"time"
 
 	"github.com/steward/steward/internal/store"
 )
@@ -51,6 +52,9 @@ func (s *Store) free(ctx context.Context, h holding) error {
 			return err
 		}
 		for _, holder := range holders {
+			if err := countDeath(ctx, tx, holder); err != nil {
+				return err
+			}
 			if _, err := tx.ExecContext(ctx, `
 				UPDATE runs SET holder = NULL, expires_at = NULL,
 					status = CASE WHEN cancelling THEN 'cancelled' ELSE 'interrupted' END,
@@ -68,5 +72,31 @@ func (s *Store) free(ctx context.Context, h holding) error {
 	for _, holder := range holders {
 		err = errors.Join(err, s.Here.Forget(holder))
 	}
+	return err
+}
+
+// A run that ends its process every time would take down one worker after
+// another. So after this many deaths with no progress, each costs twice the wait.
+const (
+	freeDeaths  = 10
+	longestRest = time.Hour
+)
+
+func countDeath(ctx context.Context, tx *sql.Tx, holder string) error {
+	deaths, err := store.First(ctx, tx, store.Column[int], `UPDATE runs SET deaths = deaths + 1 WHERE holder = $1 RETURNING deaths`, holder)
+	if err != nil || deaths <= freeDeaths {
+		return err
+	}
+	rest := min(time.Second<<min(deaths-freeDeaths, 20), longestRest)
+	_, err = tx.ExecContext(ctx, `UPDATE runs SET wake_at = $2 WHERE holder = $1 AND daemon`, holder, store.Time{Time: time.Now().Add(rest)})
+	return err
+}
+
+// countProgress clears the deaths of a run's root. A mark is no progress, since a read gets one each time that it is tried.
+func (l *Lease) countProgress(ctx context.Context, tx *sql.Tx, kind string) error {
+	if kind == KindStarted || l.progressed.Swap(true) {
+		return nil
+	}
+	_, err := tx.ExecContext(ctx, `UPDATE runs SET deaths = 0 WHERE id = $1 AND deaths > 0`, l.Run.RootID())
 	return err
 }

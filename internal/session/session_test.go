@@ -215,6 +215,26 @@ func TestInAFleetAPausedFamilyLosesAllItsLeasesTogether(t *testing.T) {
 	}
 }
 
+func TestARunThatKeepsEndingItsProcessIsTriedEverLater(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newStore(t)
+		l := begin(t, s, "go")
+		testkit.Check(t, s.Entrust(t.Context(), l.Run.ID))
+		restAfterDeath := func() time.Duration {
+			die(t, l)
+			rest := max(0, time.Until(testkit.Must(s.Pending(t.Context()))[0].Wake.Time))
+			l = testkit.Must(s.Claim(t.Context(), l.Run.ID))
+			return rest
+		}
+		for range freeDeaths {
+			testkit.Equal(t, restAfterDeath(), 0)
+		}
+		testkit.Equal(t, []time.Duration{restAfterDeath(), restAfterDeath()}, []time.Duration{2 * time.Second, 4 * time.Second})
+		testkit.Check(t, l.Note(t.Context(), "news", ""))
+		testkit.Equal(t, restAfterDeath(), 0)
+	})
+}
+
 func TestADamagedItemDoesNotBlockItsSession(t *testing.T) {
 	s := newStore(t)
 	testkit.Check(t, begin(t, s, "one").Release(t.Context(), Done, ""))

@@ -27,6 +27,7 @@ type Schema struct {
 
 	// Derived starts the names of the tables that differ between the databases.
 	// [DB.Load] does not copy those, but calls Derive to fill them from the others.
+	// It must suit every released version of the tables, for the copy before an upgrade.
 	Derived []string
 	Derive  func(ctx context.Context, db *DB, tx *sql.Tx) error
 

@@ -26,6 +26,7 @@ CREATE TABLE runs (
     wake_at     TEXT NOT NULL,  -- but not before this, which is the year 1 if it need not wait
     machine     TEXT NOT NULL,  -- '', or the only one on which a daemon may drive it
     attempt     BIGINT NOT NULL DEFAULT 0,
+    deaths      BIGINT NOT NULL DEFAULT 0, -- of its holders, since it or a descendant last got further
     created_at  TEXT NOT NULL,
     updated_at  TEXT NOT NULL
 );
@@ -35,6 +36,7 @@ CREATE INDEX runs_by_parent ON runs (parent_id, created_at, id, status, kind, lo
 CREATE INDEX runs_by_status ON runs (parent_id, status, created_at, id, kind);
 CREATE INDEX runs_by_kind ON runs (parent_id, kind, created_at, id, status);
 CREATE INDEX runs_of_children ON runs (session_id) WHERE parent_id <> '';
+CREATE INDEX runs_not_begun ON runs (session_id, created_at) WHERE input IS NOT NULL;
 CREATE INDEX runs_held ON runs (holder) WHERE holder IS NOT NULL;
 CREATE INDEX runs_waiting ON runs (created_at) WHERE status = 'waiting';
 CREATE INDEX runs_unfinished ON runs (status)
