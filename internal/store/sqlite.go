@@ -21,8 +21,12 @@ import (
 // A sqliteFile is the engine for a path.
 type sqliteFile string
 
-// With POSIX locks, closing any descriptor of the file would drop them all.
-var useOFDLocks = sync.OnceValue(func() error {
+var setUpDriver = sync.OnceValue(func() error {
+	// This is as durable as fsync, and does not wait for the files' times to be written.
+	if _, err := sqlite.Fdatasync(true); err != nil && !errors.Is(err, sqlite.ErrFdatasyncUnavailable) {
+		return err
+	}
+	// With POSIX locks, closing any descriptor of the file would drop them all.
 	if _, err := sqlite.OFDLocking(true); !errors.Is(err, sqlite.ErrOFDLockingUnavailable) {
 		return err
 	}
@@ -32,11 +36,15 @@ var useOFDLocks = sync.OnceValue(func() error {
 func (f sqliteFile) name() string { return string(f) }
 
 func (f sqliteFile) open(options string) (*sql.DB, error) {
-	return sql.Open("sqlite", (&url.URL{Scheme: "file", Path: string(f)}).String()+"?_pragma=busy_timeout(30000)"+options)
+	connector, err := sqlite.NewConnector((&url.URL{Scheme: "file", Path: string(f)}).String() + "?_pragma=busy_timeout(30000)" + options)
+	if err != nil {
+		return nil, err
+	}
+	return sql.OpenDB(keepingConnector{connector}), nil
 }
 
 func (f sqliteFile) connect(ctx context.Context) (writer, reader *sql.DB, done func(), err error) {
-	if err := useOFDLocks(); err != nil {
+	if err := setUpDriver(); err != nil {
 		return nil, nil, nil, err
 	}
 	// SQLite's own locks do not cover the switch to WAL, which fails at once when it is contended.
