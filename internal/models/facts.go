@@ -4,12 +4,7 @@ import (
 	"cmp"
 	"math"
 	"reflect"
-	"regexp"
 	"strings"
-	"sync"
-
-	"charm.land/catwalk/pkg/catwalk"
-	"charm.land/catwalk/pkg/embedded"
 
 	"github.com/steward/steward"
 )
@@ -68,53 +63,6 @@ func (m *Models) ownFactsOf(spec Spec) ownFacts {
 	return own[spec.Name]
 }
 
-// Parsing the list takes longer than a whole question, so it waits until needed.
-var catalogue = sync.OnceValue(embedded.GetAll)
-
-var dateSuffix = regexp.MustCompile(`[-@](\d{8}|\d{4}-\d\d-\d\d|latest)$`)
-
-// found holds the result of each search, by label, since a list of runs prices the same few models over and over.
-var found sync.Map
-
-// listed finds a model in the embedded list.
-func listed(spec Spec) (catwalk.Model, bool) {
-	type result struct {
-		model catwalk.Model
-		ok    bool
-	}
-	entry, _ := found.Load(spec.Label())
-	r, known := entry.(result)
-	if !known {
-		r.model, r.ok = search(spec)
-		found.Store(spec.Label(), r)
-	}
-	return r.model, r.ok
-}
-
-// search goes through the list. If a model is not there under its very name,
-// an alias and its dated snapshots stand for each other.
-func search(spec Spec) (model catwalk.Model, ok bool) {
-	p := providerNamed(spec.Provider)
-	if p == nil || p.Local() {
-		return model, false
-	}
-	for _, provider := range catalogue() {
-		if string(provider.ID) != p.catalogue {
-			continue
-		}
-		undated := dateSuffix.ReplaceAllString(spec.Name, "")
-		for _, candidate := range provider.Models {
-			if candidate.ID == spec.Name {
-				return candidate, true
-			}
-			if !ok && strings.HasPrefix(candidate.ID, undated) && dateSuffix.ReplaceAllString(candidate.ID, "") == undated {
-				model, ok = candidate, true
-			}
-		}
-	}
-	return model, ok
-}
-
 type price struct{ input, output, cacheRead, cacheWrite float64 }
 
 func (m *Models) priceOf(spec Spec) (price, bool) {
@@ -124,11 +72,11 @@ func (m *Models) priceOf(spec Spec) (price, bool) {
 	if p := providerNamed(spec.Provider); p != nil && p.Local() {
 		return price{}, true
 	}
-	model, ok := listed(spec)
+	model, ok := m.listed(spec)
 	// The list's two cache prices do not mean the same for every provider, but
 	// a read is always cheaper than plain input, and a write never is.
-	p := price{model.CostPer1MIn, model.CostPer1MOut, model.CostPer1MIn, max(model.CostPer1MIn, model.CostPer1MInCached)}
-	for _, cached := range []float64{model.CostPer1MInCached, model.CostPer1MOutCached} {
+	p := price{model.Input, model.Output, model.Input, max(model.Input, model.Cached[0])}
+	for _, cached := range model.Cached {
 		if cached > 0 {
 			p.cacheRead = min(p.cacheRead, cached)
 		}
@@ -149,8 +97,8 @@ func (m *Models) Window(spec Spec) (int, error) {
 	if own := m.ownFactsOf(spec).ContextWindow; own > 0 {
 		return int(own), nil
 	}
-	if model, ok := listed(spec); ok {
-		return int(model.ContextWindow), nil
+	if model, ok := m.listed(spec); ok {
+		return model.ContextWindow, nil
 	}
 	return contextWindow.Get(m.home)
 }
@@ -160,7 +108,7 @@ func (m *Models) maxTokens(spec Spec, ifUnknown int) int {
 	if own := m.ownFactsOf(spec).MaxTokens; own > 0 || ifUnknown == 0 {
 		return int(own)
 	}
-	if _, ok := listed(spec); ok {
+	if _, ok := m.listed(spec); ok {
 		return 0
 	}
 	return ifUnknown

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/steward/steward"
@@ -27,6 +28,8 @@ type Models struct {
 	home *home.Home
 	log  *slog.Logger
 	own  atomic.Pointer[map[string]ownFacts] // from models.yaml
+	// found holds the listing of each label, since a list of runs prices the same few models over and over.
+	found sync.Map
 }
 
 // New reads the home's models.yaml.
