@@ -87,14 +87,14 @@ func (a *Assistant) Compact(ctx context.Context, id string, face Face) (before, 
 	if d == nil || err != nil {
 		return 0, 0, err
 	}
-	c, err := d.newCompactor(ctx)
+	c, history, err := d.newCompactor(ctx)
 	if err != nil {
 		return 0, 0, err
 	}
 	c.Save = func(ctx context.Context, next compact.Checkpoint) error {
 		return a.Sessions.Annotate(ctx, id, kindCompacted, next)
 	}
-	messages, err := d.Load(ctx, id)
+	messages, err := history.Load(ctx, id)
 	if err != nil {
 		return 0, 0, err
 	}

@@ -80,7 +80,7 @@ func caller(call steward.Call) steward.Model {
 }
 
 func (d *driver) toolsWithoutModel(ctx context.Context) (_ *toolset, err error) {
-	if d.compactor, err = d.newCompactor(ctx); err != nil {
+	if d.compactor, _, err = d.newCompactor(ctx); err != nil {
 		return nil, err
 	}
 	return d.toolset(ctx)

@@ -11,6 +11,7 @@ import (
 	"github.com/steward/steward/internal/base/testkit"
 	"github.com/steward/steward/internal/memory"
 	"github.com/steward/steward/internal/session"
+	"github.com/steward/steward/internal/store"
 )
 
 // say sends a message, and returns the text of the request that it caused.
@@ -191,4 +192,27 @@ func TestCompactionIsChargedToTheRunLearnsAndLastsAcrossProcesses(t *testing.T) 
 	sent := b.say("s", "Once more", session.Options{})
 	testkit.Contains(t, sent, "the notes so far")
 	testkit.Equal(t, []bool{strings.Contains(sent, "Our billing"), calls() == before}, []bool{false, true})
+}
+
+func TestATurnReadsTheLogOnlyFromItsLastSummary(t *testing.T) {
+	b := newBot(t)
+	b.write("$BOT/models.yaml", "models: {gpt-4o: {context_window: 6000}}")
+	b.housekeeper(testkit.Say(strings.Repeat("word ", 600)), func(testkit.Request) testkit.Reply { return testkit.Say("the notes so far") })
+	b.restart()
+	checkpoints := func() int {
+		return testkit.Must(store.First(t.Context(), b.DB, store.Column[int], `SELECT count(*) FROM session_items WHERE kind = 'compacted'`))
+	}
+	for last, n := "", 0; checkpoints() < 4; n++ {
+		before := checkpoints()
+		sent := b.say("s", fmt.Sprint("Message ", n), session.Options{})
+		if checkpoints() == before && !strings.HasPrefix(sent, last) {
+			t.Fatalf("request %d does not extend the one before:\n%s", n, sent)
+		}
+		last = sent
+	}
+
+	// To read a damaged item is to warn of it.
+	testkit.Must(b.DB.Exec(t.Context(), `UPDATE session_items SET body = '{' WHERE kind = 'message' AND seq < 5`))
+	testkit.Contains(t, b.say("s", "Once more", session.Options{}), "the notes so far")
+	testkit.Equal(t, strings.Contains(strings.Join(b.notes, "\n"), "damaged"), false)
 }

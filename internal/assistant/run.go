@@ -290,11 +290,9 @@ func (d *driver) agent(ctx context.Context) (*steward.Agent, error) {
 	if err != nil {
 		return nil, err
 	}
-	if d.compactor, err = d.newCompactor(ctx); err != nil {
+	var history tail
+	if d.compactor, history, err = d.newCompactor(ctx); err != nil {
 		return nil, err
-	}
-	if model = d.compactor.Wrap(model); d.Run.NoHistory {
-		model = compact.Latest(model)
 	}
 	tools, err := d.toolset(ctx)
 	if err != nil {
@@ -308,11 +306,11 @@ func (d *driver) agent(ctx context.Context) (*steward.Agent, error) {
 		return nil, r.stop(ctx, tools, system, declared)
 	}
 	return &steward.Agent{
-		Model:     model,
+		Model:     d.compactor.Wrap(model),
 		System:    system,
 		Tools:     declared,
 		Resolve:   tools.resolve,
-		History:   d.Lease,
+		History:   history,
 		MaxTurns:  d.maxTurns,
 		TimeLimit: d.timeLimit,
 	}, nil

@@ -61,6 +61,12 @@ type Checkpoint struct {
 	Summarised int    `json:"summarised"` // Summary stands for those before this one
 	Prompt     int    `json:"prompt"`     // but for this one, which was still being worked on; or -1
 	Summary    string `json:"summary,omitempty"`
+
+	// No message before Start is ever sent again, so a history may begin there;
+	// see [Checkpoint.Tail]. Start is a prompt. To find it in a log, count back
+	// this many Prompts from the checkpoint. Both are 0 while all is needed.
+	Start   int `json:"start,omitempty"`
+	Prompts int `json:"prompts,omitempty"`
 }
 
 // A Compactor serves one run.
@@ -92,6 +98,9 @@ func (c *Compactor) Tool() steward.Tool {
 
 // Now summarises all but the newest quarter of a conversation, and returns its estimated size before and after.
 func (c *Compactor) Now(ctx context.Context, messages []steward.Message) (before, after int, err error) {
+	if messages, err = asSent(ctx, messages); err != nil {
+		return 0, 0, err
+	}
 	req := steward.Request{Messages: messages}
 	before, c.masked = size(c.Last.apply(req)), 0
 	window, err := c.Window()
@@ -202,6 +211,7 @@ func (c *Compactor) cutAt(ctx context.Context, req steward.Request, cut, window 
 	if next.Summarised == c.Last.Summarised && size(next.apply(req)) >= estimate {
 		return failure
 	}
+	next.locate(req.Messages)
 	if err := c.Save(ctx, next); err != nil {
 		return err
 	}
@@ -231,14 +241,6 @@ func newestPrompt(messages []steward.Message) int {
 		}
 	}
 	return -1
-}
-
-// Latest wraps a model so that it is sent only the newest prompt and what follows it.
-func Latest(model steward.Model) steward.Model {
-	return steward.ModelFunc(func(ctx context.Context, req steward.Request) iter.Seq2[steward.Event, error] {
-		req.Messages = req.Messages[max(0, newestPrompt(req.Messages)):]
-		return model.Stream(ctx, req)
-	})
 }
 
 // apply returns the request as it is to be sent.
