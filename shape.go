@@ -22,8 +22,23 @@ type shape struct {
 	resolved func() (*jsonschema.Resolved, error) // lazy, since most tools are never called
 }
 
+// shapes holds those made so far, by type, since a program may make its tools anew for each run or call.
+var shapes sync.Map
+
 func shapeOf[T any]() (*shape, error) {
 	t := reflect.TypeFor[T]()
+	entry, _ := shapes.Load(t)
+	if s, ok := entry.(*shape); ok {
+		return s, nil
+	}
+	s, err := newShape(t)
+	if err == nil {
+		shapes.Store(t, s)
+	}
+	return s, err
+}
+
+func newShape(t reflect.Type) (*shape, error) {
 	for t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}

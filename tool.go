@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -91,7 +92,7 @@ func Func[In, Out any](name, description string, fn func(context.Context, In) (O
 		}
 		return resultOf(out)
 	}
-	return Tool{Name: name, Description: description, Schema: shape.schema, Run: run}
+	return Tool{Name: name, Description: description, Schema: slices.Clone(shape.schema), Run: run}
 }
 
 func resultOf(out any) (Result, error) {

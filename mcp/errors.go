@@ -6,11 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"github.com/steward/steward/internal/base/lazy"
 )
 
 var (
@@ -60,7 +61,7 @@ const maxErrorText = 8 << 10
 // blame names the server in err and takes its secrets out. They get in when
 // net/http quotes a URL, and when a server quotes what it was sent.
 func (s Server) blame(err error) error {
-	text := urlQuery.ReplaceAllString(err.Error(), "$1")
+	text := urlQuery().ReplaceAllString(err.Error(), "$1")
 	for _, secret := range s.secrets() {
 		text = strings.ReplaceAll(text, secret, "***")
 	}
@@ -74,8 +75,8 @@ func (s Server) blame(err error) error {
 }
 
 var (
-	urlQuery   = regexp.MustCompile(`((?:https?://|["\s]/)[^\s"?]*)\?[^\s"]+`)
-	secretName = regexp.MustCompile(`(?i)key|token|secret|passw|credential`)
+	urlQuery   = lazy.Regexp(`((?:https?://|["\s]/)[^\s"?]*)\?[^\s"]+`)
+	secretName = lazy.Regexp(`(?i)key|token|secret|passw|credential`)
 )
 
 // secrets lists the values to hide, longest first so that none is left in pieces.
@@ -99,7 +100,7 @@ func (s Server) secrets() []string {
 		}
 	}
 	for name, value := range s.Env {
-		if secretName.MatchString(name) {
+		if secretName().MatchString(name) {
 			secrets = append(secrets, value)
 		}
 	}

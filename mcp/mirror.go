@@ -6,10 +6,11 @@ import (
 	"fmt"
 	"math"
 	"net/http"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/steward/steward/internal/base/lazy"
 )
 
 // A mirror is an argument that a tool's schema marks with x-mcp-header. Its
@@ -32,7 +33,7 @@ type mirrorSchema struct {
 	Properties map[string]mirrorSchema `json:"properties"`
 }
 
-var headerToken = regexp.MustCompile("^[0-9A-Za-z!#$%&'*+.^_`|~-]+$")
+var headerToken = lazy.Regexp("^[0-9A-Za-z!#$%&'*+.^_`|~-]+$")
 
 // mirrorsIn fails for a schema whose tool the protocol tells us to leave out.
 func mirrorsIn(schema json.RawMessage) ([]mirror, error) {
@@ -45,7 +46,7 @@ func (s mirrorSchema) collect(found []mirror, parent []string) ([]mirror, error)
 		if property.Header != nil {
 			token := salvage[string](property.Header)
 			header := http.CanonicalHeaderKey("Mcp-Param-" + token)
-			if !headerToken.MatchString(token) ||
+			if !headerToken().MatchString(token) ||
 				!slices.Contains([]string{"string", "integer", "boolean"}, property.Type) ||
 				slices.ContainsFunc(found, func(m mirror) bool { return m.header == header }) {
 				return nil, fmt.Errorf("the x-mcp-header of %q must be a unique header name, on a string, integer or boolean", name)

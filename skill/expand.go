@@ -1,15 +1,16 @@
 package skill
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/steward/steward/internal/base/lazy"
 )
 
 // placeholder also matches an escape and an amount of money, to keep them whole.
-var placeholder = regexp.MustCompile(`\\?\$(ARGUMENTS\[\d+\]|ARGUMENTS\b|\d+([.,]\d+)?)`)
+var placeholder = lazy.Regexp(`\\?\$(ARGUMENTS\[\d+\]|ARGUMENTS\b|\d+([.,]\d+)?)`)
 
 // Expand returns the body with the text that a person typed after the skill's
 // name put in place:
@@ -25,11 +26,11 @@ func (s Skill) Expand(arguments string) string {
 	arguments = strings.TrimSpace(arguments)
 	words := split(arguments)
 	first := 1
-	if slices.ContainsFunc(placeholder.FindAllString(s.Body, -1), countsFromZero) {
+	if slices.ContainsFunc(placeholder().FindAllString(s.Body, -1), countsFromZero) {
 		first = 0
 	}
 	placed := false
-	body := placeholder.ReplaceAllStringFunc(s.Body, func(match string) string {
+	body := placeholder().ReplaceAllStringFunc(s.Body, func(match string) string {
 		if literal, escaped := strings.CutPrefix(match, `\`); escaped {
 			return literal
 		}

@@ -19,12 +19,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"syscall"
 	"unicode/utf8"
 
+	"github.com/steward/steward/internal/base/lazy"
 	"github.com/steward/steward/internal/base/userfile"
 )
 
@@ -112,7 +112,7 @@ func (s Skill) rank() int {
 }
 
 // oneWord is a name that can be typed after "/", and used for a folder.
-var oneWord = regexp.MustCompile(`^[\pL\pN_][\pL\pN._-]*$`)
+var oneWord = lazy.Regexp(`^[\pL\pN_][\pL\pN._-]*$`)
 
 // Read reads a SKILL.md. It must have a description. The name defaults to that
 // of its folder, which also replaces a name that is not one word.
@@ -134,7 +134,7 @@ func Read(path string) (Skill, error) {
 	switch folder := filepath.Base(f.Dir); {
 	case f.Name == "" || f.Name == folder:
 		f.Name = folder
-	case !oneWord.MatchString(f.Name):
+	case !oneWord().MatchString(f.Name):
 		f.warn("name", "the name %q is not one word, so the folder's name is used", f.Name)
 		f.Name = folder
 	default:

@@ -34,14 +34,13 @@ type zone struct {
 }
 
 func zones(paths []string) []zone {
-	var zs []zone
+	zs, survey := make([]zone, 0, len(paths)), make(userfile.Survey, len(paths))
 	for _, given := range paths {
-		path, err := userfile.Resolve(given)
+		path, err := survey.Resolve(given)
 		if err != nil {
 			continue // a loop leads to nothing that could be allowed or denied
 		}
-		info, _ := os.Lstat(path)
-		zs = append(zs, zone{given, path, info})
+		zs = append(zs, zone{given, path, survey.Lstat(path)})
 	}
 	return zs
 }

@@ -78,19 +78,13 @@ func (d *driver) toolset(ctx context.Context) (*toolset, error) {
 		t.core = append(t.core, d.finishTool())
 	}
 
-	knowledge := d.Memory.Tools(memory.Caller{Source: memory.Source{Kind: memory.FromTool, Session: d.Run.Session, Run: d.Run.RootID(), Client: d.Run.Guest}, Session: d})
-	knowledge = slices.DeleteFunc(knowledge, func(tool access.Tool) bool {
-		daily := tool.Name == "save_knowledge" || tool.Name == "search_knowledge"
-		if daily {
-			t.core = append(t.core, tool)
-		}
-		return daily
-	})
+	caller := memory.Caller{Source: memory.Source{Kind: memory.FromTool, Session: d.Run.Session, Run: d.Run.RootID(), Client: d.Run.Guest}, Session: d}
+	t.core = append(t.core, d.Memory.Tools(caller)...)
 
 	t.others = sync.OnceValue(func() []access.Tool {
 		reports := &report.Store{Home: d.Home, DB: d.DB, Record: record, Session: d}
-		return slices.Concat(bench.Extras(), reports.Tools(bounds), d.shelf.Tools(bounds), pool.Offers(), d.introspection(), knowledge, d.learningTools(),
-			d.scriptTools(bounds), d.goalTools(record), d.actionTools(), d.backgroundTools(), []access.Tool{
+		return slices.Concat(bench.Extras(), reports.Tools(bounds), d.shelf.Tools(bounds), pool.Offers(), d.introspection(), d.Memory.Extras(caller),
+			d.learningTools(), d.scriptTools(bounds), d.goalTools(record), d.actionTools(), d.backgroundTools(), []access.Tool{
 				{Tool: d.compactor.Tool()}, websearch.Tool(d.Home), plugin.Tool(d.Home), d.delegateTool(), {Tool: untimed(catalog.HelpTool(t.findable))},
 			})
 	})
@@ -218,9 +212,10 @@ func (a *Assistant) bounds(workspace string) (b access.Bounds, err error) {
 }
 
 func resolved(paths []string) (out []string) {
+	survey := userfile.Survey{}
 	for _, path := range paths {
 		// A loop of links leads to nothing that needs protecting.
-		if path, err := userfile.Resolve(path); err == nil && access.Covering(out, path) == "" {
+		if path, err := survey.Resolve(path); err == nil && access.Covering(out, path) == "" {
 			out = append(out, path)
 		}
 	}

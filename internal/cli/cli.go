@@ -55,6 +55,7 @@ type Streams struct {
 // first signal stops the command in good order, and a second one at once.
 func Main() int {
 	sandbox.Main()
+	delayFirstCollection()
 	ctx, cancel := context.WithCancelCause(context.Background())
 	defer cancel(nil)
 	signals := make(chan os.Signal, 1)

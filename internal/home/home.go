@@ -7,9 +7,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
+	"strings"
 	"sync"
 	"time"
+	"unicode"
 
 	"github.com/gofrs/flock"
 
@@ -27,7 +28,12 @@ type Home struct {
 	file    map[string]string // from .env; replaced, and never changed
 }
 
-var botName = regexp.MustCompile(`^[\pL\pN_][\pL\pN._-]*$`)
+func isBotName(name string) bool {
+	stray := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsNumber(r) && !strings.ContainsRune("._-", r)
+	}
+	return name != "" && name[0] != '.' && name[0] != '-' && !strings.ContainsFunc(name, stray)
+}
 
 // Open reads the settings of a bot's home, and makes the folder if it is new.
 // An empty bot means $STEWARD_BOT, or else "default".
@@ -38,7 +44,7 @@ func Peek(bot string) (*Home, error) { return open(bot, func(string) error { ret
 
 func open(bot string, prepare func(dir string) error) (*Home, error) {
 	h := &Home{Bot: cmp.Or(bot, os.Getenv("STEWARD_BOT"), "default"), Secrets: new(Secrets)}
-	if !botName.MatchString(h.Bot) {
+	if !isBotName(h.Bot) {
 		return nil, &SettingError{Name: "the bot's name", Value: h.Bot, Want: "letters, digits, dots, dashes and underscores"}
 	}
 	dir := cmp.Or(os.Getenv("STEWARD_HOME"), filepath.Join(homes(), h.Bot))

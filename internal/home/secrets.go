@@ -81,7 +81,9 @@ var cutMark = regexp.MustCompile(`\s*(?:…|\[[^\]\n]*(?:[Cc]ut|left out|omitted
 // MaskCut is [Secrets.Mask] for text that may have been cut in the middle of a secret.
 func (s *Secrets) MaskCut(text string) string {
 	const shortest = 4 // less than this gives nothing away, and matches by chance
-	text = s.Mask(text)
+	if text = s.Mask(text); !strings.Contains(text, "[") && !strings.Contains(text, "…") {
+		return text // which spares most results the slow search for marks
+	}
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	pieces, marks := cutMark.Split(text, -1), cutMark.FindAllString(text, -1)

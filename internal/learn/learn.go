@@ -8,12 +8,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/steward/steward"
+	"github.com/steward/steward/internal/base/lazy"
 )
 
 var (
@@ -47,7 +47,7 @@ type Fact struct {
 var (
 	factTypes = []string{"user_preference", "project_context", "decision_rationale", "lesson_learned"}
 	relations = []string{"relates_to", "caused_by", "references", "contradicts", "supports", "part_of"}
-	factKey   = regexp.MustCompile(`^[^\s:]{1,80}$`)
+	factKey   = lazy.Regexp(`^[^\s:]{1,80}$`)
 )
 
 // Extract returns the durable facts in a user's messages, in their order. A
@@ -66,7 +66,7 @@ func Extract(ctx context.Context, model steward.Model, messages []string, known 
 				f.From = i
 			}
 		}
-		if f.From >= 0 && slices.Contains(factTypes, f.Type) && factKey.MatchString(f.Key) && len(plain(f.Text)) >= 8 &&
+		if f.From >= 0 && slices.Contains(factTypes, f.Type) && factKey().MatchString(f.Key) && len(plain(f.Text)) >= 8 &&
 			supports(f.Quote, f.Text) && len(f.Text) <= maxFactBytes {
 			facts = append(facts, f)
 		}

@@ -40,14 +40,19 @@ const (
 	searchSchema = `{"type":"object","properties":{"query":{"type":"string"},"valid_at":{"type":"string"},"known_at":{"type":"string"}}}`
 )
 
-// Tools returns the knowledge tools, which must be called through the gate.
+// Tools returns the two knowledge tools that are always declared. They must be called through the gate.
 func (m *Memory) Tools(c Caller) []access.Tool {
 	t := toolset{m, c}
 	save := changeTool("save_knowledge", "Remember a lasting fact. Saving to the same key supersedes it. Times are ISO dates.", t.save, t.saveNeed)
 	search := readTool("search_knowledge", "Search memory: facts and past chats, optionally as true at or known at a date.", t.search)
 	save.Schema, search.Schema = json.RawMessage(saveSchema), json.RawMessage(searchSchema)
+	return []access.Tool{save, search}
+}
+
+// Extras returns the other knowledge tools, which are found by search.
+func (m *Memory) Extras(c Caller) []access.Tool {
+	t := toolset{m, c}
 	return append([]access.Tool{
-		save, search,
 		changeTool("expire_knowledge", "Forget a remembered fact: mark it as outdated and no longer true, or retract it as wrong. Its history stays.",
 			t.expire, showing(func(in expireArgs) string { return fmt.Sprintf("Forget %s (%s)", in.Entity, in.Reason) })),
 		changeTool("link_knowledge", "Connect two remembered facts with a relationship in the knowledge graph, or remove the link.",

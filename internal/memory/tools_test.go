@@ -29,7 +29,8 @@ func (s *session) MarkOutside(context.Context, string) error {
 }
 
 func (f fixture) tool(s *session, run, name string) access.Tool {
-	tools := f.Tools(memory.Caller{Source: memory.Source{Session: "s", Run: run}, Session: s})
+	caller := memory.Caller{Source: memory.Source{Session: "s", Run: run}, Session: s}
+	tools := append(f.Tools(caller), f.Extras(caller)...)
 	return tools[slices.IndexFunc(tools, func(tool access.Tool) bool { return tool.Name == name })]
 }
 

@@ -8,11 +8,11 @@ import (
 	"fmt"
 	"path/filepath"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/steward/steward/internal/base/lazy"
 	"github.com/steward/steward/internal/base/userfile"
 	"github.com/steward/steward/internal/home"
 )
@@ -46,16 +46,16 @@ type Record struct {
 // safeName matches what can be a folder's name, and cannot pass for plugin:skill or name@marketplace.
 // The length is checked apart, because a counted repeat of these classes takes milliseconds to compile.
 func safeName(name string) bool {
-	return utf8.RuneCountInString(name) <= 64 && nameLetters.MatchString(name)
+	return utf8.RuneCountInString(name) <= 64 && nameLetters().MatchString(name)
 }
 
-var nameLetters = regexp.MustCompile(`^[\pL\pN_][\pL\pN._-]*$`)
+var nameLetters = lazy.Regexp(`^[\pL\pN_][\pL\pN._-]*$`)
 
-var notInName = regexp.MustCompile(`[^\pL\pN._-]+`)
+var notInName = lazy.Regexp(`[^\pL\pN._-]+`)
 
 // nameFrom makes a name of a folder's, such as "my-notes" of "my notes".
 func nameFrom(folder string) string {
-	return strings.Trim(notInName.ReplaceAllString(folder, "-"), ".-")
+	return strings.Trim(notInName().ReplaceAllString(folder, "-"), ".-")
 }
 
 // Pin is the start of the commit, or else of the content's hash.

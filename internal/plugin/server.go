@@ -6,9 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"strings"
 
+	"github.com/steward/steward/internal/base/lazy"
 	"github.com/steward/steward/internal/home"
 )
 
@@ -37,9 +37,9 @@ type Server struct {
 
 var (
 	transports = map[string]string{"": "", "stdio": "stdio", "sse": "sse", "http": "streamable-http", "streamable-http": "streamable-http"}
-	reference  = regexp.MustCompile(`\$\{([\w.]+)(:-[^}]*)?\}`)
+	reference  = lazy.Regexp(`\$\{([\w.]+)(:-[^}]*)?\}`)
 	// A server's name becomes part of its tools' names, which providers restrict.
-	notInToolName = regexp.MustCompile(`[^\w-]`)
+	notInToolName = lazy.Regexp(`[^\w-]`)
 )
 
 func (r *reader) addServerFile(path string) {
@@ -63,7 +63,7 @@ func (r *reader) addServers(path string, servers object) {
 		if err == nil {
 			err = d.check()
 		}
-		full := notInToolName.ReplaceAllString(r.name+"__"+name, "-")
+		full := notInToolName().ReplaceAllString(r.name+"__"+name, "-")
 		if err != nil {
 			r.report(fmt.Errorf("%s: server %q: %w", path, name, err))
 		} else if _, taken := r.servers[full]; !taken {
@@ -100,8 +100,8 @@ func (d Definition) Variables() []string {
 // in one pass, so that spaces, quotes and dollars in a value stay what they are.
 func (d Definition) substitute(value func(name, fallback string, optional bool) string) Server {
 	expand := func(text string) string {
-		return reference.ReplaceAllStringFunc(text, func(written string) string {
-			parts := reference.FindStringSubmatch(written)
+		return reference().ReplaceAllStringFunc(text, func(written string) string {
+			parts := reference().FindStringSubmatch(written)
 			fallback, optional := strings.CutPrefix(parts[2], ":-")
 			return value(parts[1], fallback, optional)
 		})

@@ -7,9 +7,9 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"strings"
 
+	"github.com/steward/steward/internal/base/lazy"
 	"github.com/steward/steward/internal/base/userfile"
 )
 
@@ -35,10 +35,10 @@ const github = "https://github.com/"
 
 // Nothing that these match starts with a dash, so git cannot take it for an option.
 var (
-	gitURL    = regexp.MustCompile(`^((?:https?|ssh|git)://\w[^/\s]*/|file:///|\w[\w.-]*@\w[\w.-]*:)([^-].*)$`)
-	shorthand = regexp.MustCompile(`^(\w[\w-]*/[\w.-]+?)(?:\.git)?(?:/(.*))?$`)
-	refName   = regexp.MustCompile(`^[\pL\pN_][\pL\pN_./+@-]*$`)
-	slugName  = regexp.MustCompile(`^\w[\w.-]*$`)
+	gitURL    = lazy.Regexp(`^((?:https?|ssh|git)://\w[^/\s]*/|file:///|\w[\w.-]*@\w[\w.-]*:)([^-].*)$`)
+	shorthand = lazy.Regexp(`^(\w[\w-]*/[\w.-]+?)(?:\.git)?(?:/(.*))?$`)
+	refName   = lazy.Regexp(`^[\pL\pN_][\pL\pN_./+@-]*$`)
+	slugName  = lazy.Regexp(`^\w[\w.-]*$`)
 )
 
 // parseSource reads a source as the user types it. A folder that exists wins
@@ -81,12 +81,12 @@ func parseRemote(text string) (source, error) {
 		}
 	}
 	host, rest := "", text
-	if parts := gitURL.FindStringSubmatch(text); parts != nil {
+	if parts := gitURL().FindStringSubmatch(text); parts != nil {
 		host, rest = parts[1], parts[2]
 	}
 	rest, ref, _ := strings.Cut(rest, "@")
 	s := source{kind: Git, ref: ref}
-	switch repo := shorthand.FindStringSubmatch(rest); {
+	switch repo := shorthand().FindStringSubmatch(rest); {
 	case host == "" && strings.HasPrefix(rest, "clawhub:"):
 		s.kind, s.location = ClawHub, strings.TrimPrefix(rest, "clawhub:")
 	case repo != nil && (host == "" || host == github):
@@ -109,11 +109,11 @@ func parseRemote(text string) (source, error) {
 
 func (s source) check() error {
 	switch {
-	case s.ref != "" && !refName.MatchString(s.ref):
+	case s.ref != "" && !refName().MatchString(s.ref):
 		return fmt.Errorf("%q is not a branch, tag, commit or version", s.ref)
 	case s.subdir != "" && !filepath.IsLocal(s.subdir):
 		return fmt.Errorf("the folder %q is outside %s", s.subdir, s.location)
-	case s.kind == ClawHub && !slugName.MatchString(s.location):
+	case s.kind == ClawHub && !slugName().MatchString(s.location):
 		return fmt.Errorf("%q is not a ClawHub slug", s.location)
 	}
 	return nil

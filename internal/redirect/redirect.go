@@ -10,12 +10,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/steward/steward"
 	"github.com/steward/steward/internal/base/access"
 	"github.com/steward/steward/internal/base/jq"
+	"github.com/steward/steward/internal/base/lazy"
 )
 
 // Prompt explains the parameters to the model.
@@ -128,7 +128,7 @@ func (o output) shown(text string) string {
 }
 
 // cutNotice matches the line with which a built-in tool says that it has left something out.
-var cutNotice = regexp.MustCompile(`(?m)^\[(?:Showing |Cut: |Lines? \d|Long lines |There are more|The download was cut|\d+ bytes cut here)[^\n]*\]$`)
+var cutNotice = lazy.Regexp(`(?m)^\[(?:Showing |Cut: |Lines? \d|Long lines |There are more|The download was cut|\d+ bytes cut here)[^\n]*\]$`)
 
 func (o output) text(rawStrings bool) string {
 	if o.values == nil {
@@ -149,7 +149,7 @@ func (c *call) produce(ctx context.Context) (output, error) {
 	if !c.source.Outside {
 		out.result.Text, out.fenced = access.Unfence(result.Text)
 	}
-	if notice := cutNotice.FindString(out.result.Text); notice != "" {
+	if notice := cutNotice().FindString(out.result.Text); notice != "" {
 		out.note = "The result is incomplete: " + notice + "\n"
 		out.result.Text = strings.TrimSuffix(out.result.Text, notice)
 	}

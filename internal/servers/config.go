@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/goccy/go-yaml"
 
+	"github.com/steward/steward/internal/base/lazy"
 	"github.com/steward/steward/internal/base/userfile"
 	"github.com/steward/steward/internal/home"
 	"github.com/steward/steward/mcp"
@@ -175,11 +175,11 @@ func (e Entry) resolve(h *home.Home) (mcp.Server, error) {
 	return s, r.Err
 }
 
-var serverName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,31}$`)
+var serverName = lazy.Regexp(`^[A-Za-z0-9][A-Za-z0-9_-]{0,31}$`)
 
 // Add writes a new entry to the file.
 func Add(ctx context.Context, h *home.Home, name string, c Config) error {
-	if !serverName.MatchString(name) {
+	if !serverName().MatchString(name) {
 		return &home.SettingError{Name: "the server's name", Value: name, Want: "up to 32 letters, digits, dashes and underscores"}
 	}
 	c.NoticeSecrets(h)

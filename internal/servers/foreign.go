@@ -203,7 +203,7 @@ func (c Config) Unset(h *home.Home) (names []string) {
 
 // SafeName makes a server's name of one such as "Brave Search" or "io.github/time".
 func SafeName(name string) string {
-	words := strings.FieldsFunc(name, func(r rune) bool { return r != '_' && r != '-' && !serverName.MatchString(string(r)) })
+	words := strings.FieldsFunc(name, func(r rune) bool { return r != '_' && r != '-' && !serverName().MatchString(string(r)) })
 	name = strings.Join(words, "-")
 	return strings.TrimLeft(name[max(0, len(name)-32):], "_-")
 }

@@ -5,6 +5,7 @@ package userfile
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -36,15 +37,37 @@ const separator = string(filepath.Separator)
 // Resolve follows every link in an absolute path. Unlike
 // [filepath.EvalSymlinks], it takes a path that does not exist yet, and tells
 // where a dangling link would put a file.
-func Resolve(path string) (string, error) {
+func Resolve(path string) (string, error) { return Survey{}.Resolve(path) }
+
+// A Survey is one look at many paths, which asks the system about each name
+// only once. It sees no later change, so it must not be kept.
+type Survey map[string]fs.FileInfo
+
+// Lstat describes what is at a clean, absolute path. It returns nil if nothing can be seen there.
+func (s Survey) Lstat(path string) fs.FileInfo {
+	info, seen := s[path]
+	if !seen {
+		if parent, seen := s[filepath.Dir(path)]; !seen || parent != nil {
+			info, _ = os.Lstat(path) // any trouble shows when it is opened
+		}
+		s[path] = info
+	}
+	return info
+}
+
+// Resolve is the package's [Resolve].
+func (s Survey) Resolve(path string) (string, error) {
 	const maxLinks = 40 // as on Linux
 	done, todo := splitAbs(path)
 	for links := 0; len(todo) > 0; {
 		next := filepath.Join(done, todo[0])
 		todo = todo[1:]
-		link, err := os.Readlink(next)
-		if err != nil {
-			done = next // not a link; any other trouble shows when it is opened
+		link := ""
+		if info := s.Lstat(next); info != nil && info.Mode()&fs.ModeSymlink != 0 {
+			link, _ = os.Readlink(next) // it may have been replaced by now
+		}
+		if link == "" {
+			done = next
 			continue
 		}
 		if links++; links > maxLinks {
