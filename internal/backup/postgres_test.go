@@ -24,8 +24,8 @@ func TestPostgres(t *testing.T) {
 		_, err := b.tryRestore(file, RestoreOptions{})
 		testkit.Fails(t, err, "postgres holds data")
 		saved := b.restore(file, RestoreOptions{Force: true}).Saved
-		testkit.Equal(t, len(testkit.Must(b.open().Sessions.Sessions(t.Context()))), 0)
+		testkit.Equal(t, len(testkit.Must(b.open().Sessions.Sessions(t.Context(), 0))), 0)
 		b.restore(saved, RestoreOptions{Force: true})
-		testkit.Equal(t, len(testkit.Must(b.open().Sessions.Sessions(t.Context()))), 2)
+		testkit.Equal(t, len(testkit.Must(b.open().Sessions.Sessions(t.Context(), 0))), 2)
 	})
 }

@@ -29,7 +29,7 @@ func (c *cli) memoryCommands() []*cobra.Command {
 	cmd := group("memory", "Search, change and audit what the assistant remembers",
 		c.memoryAddCommand(), c.memorySearchCommand(), c.memoryExpireCommand(), c.memoryLinkCommand(), c.memoryEraseCommand(),
 		c.command("history KEY", "List every version of a fact", c.memoryHistory),
-		c.command("import FILE", "Add turns, facts and links from JSON lines; FILE may be -", c.importMemory),
+		c.command("import FILE", "Add turns, facts and links from JSON lines; - is stdin", c.importMemory),
 		c.command("export", "Print all of memory, with its history, as JSON lines",
 			func(ctx context.Context, a *assistant.Assistant, _ []string) error {
 				return a.Memory.Export(ctx, c.Out)
@@ -226,7 +226,7 @@ func (c *cli) memoryEraseCommand() *cobra.Command {
 // sessionsHolding looks through whole logs, since a text may be in a tool call
 // or in recalled context, where a search of messages would miss it.
 func sessionsHolding(ctx context.Context, a *assistant.Assistant, erasure memory.Erasure) ([]string, error) {
-	sessions, err := a.Sessions.Sessions(ctx)
+	sessions, err := a.Sessions.Sessions(ctx, 0)
 	if err != nil {
 		return nil, err
 	}

@@ -15,20 +15,20 @@ import (
 
 func (c *cli) runsCommand() *cobra.Command {
 	var filter session.Filter
-	var limit uint16
+	var newest listLimit
 	list := c.command("list", "List the runs, newest first", func(ctx context.Context, a *assistant.Assistant, _ []string) error {
-		filter.Limit = int(limit)
+		filter.Limit = newest.toRead(c)
 		reports, err := a.Reports(ctx, filter)
 		if err != nil {
 			return err
 		}
-		return printList(c, reports, "There are no runs.", []string{"RUN", "STARTED", "STATUS", "COST", "SESSION", "PROMPT"},
+		return printNewest(c, newest, reports, "There are no runs.", []string{"RUN", "STARTED", "STATUS", "COST", "SESSION", "PROMPT"},
 			func(r assistant.Report) []string {
 				return []string{r.ID, when(r.Created), string(r.Status), dollars(r.Cost), r.Session, terminal.Line(r.Prompt, 50)}
 			})
 	})
 	list.Flags().StringVarP(&filter.Session, "session", "s", "", "only the runs of the session of this `name`")
-	list.Flags().Uint16VarP(&limit, "limit", "n", 0, "show the newest `N`; by default, all")
+	newest.addTo(list)
 
 	cmd := group("runs", "See, resume and cancel runs",
 		list,

@@ -28,8 +28,14 @@ func (c *cli) sessionsCommand() *cobra.Command {
 		})
 	search.Flags().Uint16VarP(&limit, "limit", "n", 50, "show the newest `N`; 0 for all")
 
+	var newest listLimit
+	list := c.command("list", "List the sessions, the latest first", func(ctx context.Context, a *assistant.Assistant, _ []string) error {
+		return c.listSessions(ctx, a, newest)
+	})
+	newest.addTo(list)
+
 	cmd := group("sessions", "List, read and manage conversations",
-		c.command("list", "List the sessions, the latest first", c.listSessions),
+		list,
 		c.command("show SESSION", "Show a conversation, with tool results shortened", c.showSession(false)),
 		search,
 		c.command("fork SESSION [NEW]", "Copy a session, to continue it another way", c.forkSession),
@@ -40,12 +46,12 @@ func (c *cli) sessionsCommand() *cobra.Command {
 		"steward sessions export trip > trip.md")
 }
 
-func (c *cli) listSessions(ctx context.Context, a *assistant.Assistant, _ []string) error {
-	sessions, err := a.Sessions.Sessions(ctx)
+func (c *cli) listSessions(ctx context.Context, a *assistant.Assistant, newest listLimit) error {
+	sessions, err := a.Sessions.Sessions(ctx, newest.toRead(c))
 	if err != nil {
 		return err
 	}
-	return printList(c, sessions, "There are no sessions yet.", []string{"SESSION", "UPDATED", "ITEMS", "TITLE"},
+	return printNewest(c, newest, sessions, "There are no sessions yet.", []string{"SESSION", "UPDATED", "ITEMS", "TITLE"},
 		func(s session.Session) []string {
 			return []string{s.ID, when(s.Updated), strconv.Itoa(s.Items), s.Title}
 		})

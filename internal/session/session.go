@@ -14,6 +14,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 	"strings"
 	"unicode/utf8"
 
@@ -56,10 +57,10 @@ const selectSessions = `
 	FROM sessions s LEFT JOIN session_items i
 	ON i.session_id = s.id AND i.seq = (SELECT max(seq) FROM session_items WHERE session_id = s.id) `
 
-// Sessions lists the sessions, the latest active first, without those of child runs.
-func (s *Store) Sessions(ctx context.Context) ([]Session, error) {
+// Sessions lists the sessions, the latest active first, without those of child runs. A limit of 0 is none.
+func (s *Store) Sessions(ctx context.Context, limit int) ([]Session, error) {
 	return store.All(ctx, s.DB, (*Session).fields, selectSessions+`
-		WHERE NOT EXISTS (SELECT 1 FROM runs WHERE session_id = s.id AND parent_id <> '') ORDER BY updated DESC`)
+		WHERE NOT EXISTS (SELECT 1 FROM runs WHERE session_id = s.id AND parent_id <> '') ORDER BY updated DESC LIMIT $1`, cmp.Or(limit, math.MaxInt32))
 }
 
 // Session describes one session.
