@@ -43,6 +43,7 @@ func (c *cli) askCommand() *cobra.Command {
 	cmd.Aliases = []string{"query"}
 	cmd.Long = `Answer one question, in a new session unless one is named. Piped input is attached, or is
 the question if there is no TEXT. The tools work in the current folder.
+
 "/SKILL ARGS" runs a skill, and "/SERVER/PROMPT ARGS" an MCP prompt.
 
 On a terminal the answer is streamed as Markdown. A pipe gets only the final

@@ -65,7 +65,7 @@ func shareRow(name string, s usage.Share) []string {
 }
 
 func (c *cli) statsCommand() *cobra.Command {
-	return c.periodCommand("eval-stats", "Show statistics of runs: outcomes, time, tokens and tool calls", func(ctx context.Context, a *assistant.Assistant, from time.Time) error {
+	return c.periodCommand("eval-stats", "Sum up the runs: outcomes, time, tokens and tool calls", func(ctx context.Context, a *assistant.Assistant, from time.Time) error {
 		s, err := a.Stats(ctx, from)
 		if err != nil {
 			return err

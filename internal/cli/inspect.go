@@ -19,7 +19,7 @@ import (
 )
 
 func (c *cli) doctorCommand() *cobra.Command {
-	cmd := plainCommand("doctor", "Check the settings, the database, the models and the MCP servers", func(ctx context.Context, _ []string) error {
+	cmd := plainCommand("doctor", "Check the settings, database, models and MCP servers", func(ctx context.Context, _ []string) error {
 		var findings []assistant.Finding
 		h, log, err := c.openLog()
 		if err != nil {

@@ -117,7 +117,7 @@ The flags end at "--", or at the first word that is not one.
 A context level says how much is recalled into a turn: none, minimal, moderate or
 comprehensive. A request's level beats the session's, which beats the default.
 
-A standing instruction is followed from now on. --remember, --list-mem and
+Standing instructions hold for all later requests. --remember, --list-mem and
 --forget manage them, and send no request.`
 	cmd.Example = `  steward pa "Why is the disk full?"
   steward pa --context none -- --force is in my logs, find what sets it

@@ -21,7 +21,7 @@ func (c *cli) projectsCommand() *cobra.Command {
 
 func (c *cli) addProjectCommand() *cobra.Command {
 	var cmd *cobra.Command
-	cmd = c.command("add [FOLDER]", "Register a folder, by default this one, or change what is given of one", func(ctx context.Context, a *assistant.Assistant, args []string) error {
+	cmd = c.command("add [FOLDER]", "Register a folder, by default this one, or update a project", func(ctx context.Context, a *assistant.Assistant, args []string) error {
 		dir := strings.Join(args, "")
 		if !filepath.IsAbs(dir) && !strings.HasPrefix(dir, "~") {
 			here, err := c.workspace()

@@ -16,7 +16,7 @@ import (
 )
 
 func (c *cli) reportsCommand() *cobra.Command {
-	return group("reports", "List, read and delete the reports that the assistant has written",
+	return group("reports", "List, read and delete the assistant's reports",
 		c.command("list", "List the reports, the latest first", c.listReports),
 		c.command("show REPORT", "Print a report", c.showReport),
 		c.command("path [REPORT]", "Print the path of a report, or of their folder", c.reportPath),

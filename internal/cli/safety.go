@@ -38,7 +38,7 @@ func (c *cli) permissionsCommand() *cobra.Command {
 		})
 	})
 	cmd := group("permissions", "See and take back what may run unasked", list, revoke)
-	return explain(cmd, `Each such permission is a grant, as when you answer "always" to a request for approval.`)
+	return explain(cmd, `A grant lets a tool, command, path or host be used without asking. One is made when you answer "always".`)
 }
 
 // runToUndo keeps a chat to its own session, since the bot's last change may be an action's that the user has never seen.

@@ -20,7 +20,7 @@ import (
 
 func (c *cli) serveCommand() *cobra.Command {
 	var address web.Address
-	cmd := c.command("serve", "Run the daemon, which fires actions and delivers notifications", func(ctx context.Context, a *assistant.Assistant, _ []string) error {
+	cmd := c.command("serve", "Run the daemon, which fires actions and sends notifications", func(ctx context.Context, a *assistant.Assistant, _ []string) error {
 		// Or else a reader of the console that has gone would end the process.
 		brokenPipe := make(chan os.Signal, 1)
 		signal.Notify(brokenPipe, syscall.SIGPIPE)
