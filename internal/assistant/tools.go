@@ -213,10 +213,14 @@ func (a *Assistant) bounds(workspace string) (b access.Bounds, err error) {
 
 func resolved(paths []string) (out []string) {
 	survey := userfile.Survey{}
+	var lower []string // as [access.Covering] compares them, which would convert all of out for each path
 	for _, path := range paths {
-		// A loop of links leads to nothing that needs protecting.
-		if path, err := survey.Resolve(path); err == nil && access.Covering(out, path) == "" {
-			out = append(out, path)
+		path, err := survey.Resolve(path)
+		if err != nil {
+			continue // a loop of links leads to nothing that needs protecting
+		}
+		if low := strings.ToLower(path); !slices.ContainsFunc(lower, func(place string) bool { return userfile.Within(low, place) }) {
+			out, lower = append(out, path), append(lower, low)
 		}
 	}
 	return out

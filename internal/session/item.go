@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	fastjson "github.com/segmentio/encoding/json"
+
 	"github.com/steward/steward"
 	"github.com/steward/steward/internal/store"
 )
@@ -41,7 +43,8 @@ func (i *Item) fields() []any {
 
 // Message returns the message that the item holds, if it holds a readable one.
 func (i Item) Message() (m steward.Message, ok bool) {
-	ok = i.Kind == KindMessage && json.Unmarshal(i.Body, &m) == nil
+	// A turn decodes a whole window of these, and this decoder, which MCP's SDK links anyway, is several times as fast.
+	ok = i.Kind == KindMessage && fastjson.Unmarshal(i.Body, &m) == nil
 	return m, ok
 }
 

@@ -191,8 +191,9 @@ func (l *Lease) Begin(ctx context.Context, queued func(behind string)) error {
 func (l *Lease) tryBegin(ctx context.Context) (ahead string, err error) {
 	run := l.Run
 	err = l.store.DB.Write(ctx, func(tx *sql.Tx) error {
+		// The || '' makes SQLite look among the few held runs, and not among all of the session's.
 		ahead, err = store.First(ctx, tx, store.Column[string], `
-			SELECT id FROM runs WHERE holder IS NOT NULL AND session_id = $1
+			SELECT id FROM runs WHERE holder IS NOT NULL AND session_id || '' = $1
 			AND (status = 'running' OR (created_at, id) < ($2, $3)) ORDER BY status DESC`, run.Session, run.Created, run.ID)
 		if !errors.Is(err, sql.ErrNoRows) {
 			return err
