@@ -1,7 +1,7 @@
 // Peers measures Steward beside air-agent, nanobot and a bare curl, against one
 // scripted model on loopback, and prints Markdown for docs/performance.md.
 //
-//	go run ./bench/peers [-peers=false] [-n 30]
+//	go run ./bench/peers [-peers=false] [-n 24]
 //
 // It needs go and curl. For the peers it needs python3, and installs them in
 // the user's cache folder. The programs take turns, so that a change in the
@@ -39,7 +39,7 @@ type options struct {
 
 func main() {
 	var o options
-	flag.IntVar(&o.turns, "n", 30, "timed runs of each case")
+	flag.IntVar(&o.turns, "n", 24, "timed runs of each case")
 	flag.BoolVar(&o.peers, "peers", true, "run air-agent and nanobot too")
 	flag.StringVar(&o.steward, "steward", "", "measure this `binary` instead of building one")
 	serve := flag.Bool("serve-mcp", false, "be the MCP server; the benchmark does this itself")
