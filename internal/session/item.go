@@ -44,7 +44,11 @@ func (i *Item) fields() []any {
 // Message returns the message that the item holds, if it holds a readable one.
 func (i Item) Message() (m steward.Message, ok bool) {
 	// A turn decodes a whole window of these, and this decoder, which MCP's SDK links anyway, is several times as fast.
+	m.Parts = make([]steward.Part, 0, 1) // or it would make room for ten
 	ok = i.Kind == KindMessage && fastjson.Unmarshal(i.Body, &m) == nil
+	if len(m.Parts) == 0 {
+		m.Parts = nil
+	}
 	return m, ok
 }
 

@@ -2,6 +2,7 @@ package session
 
 import (
 	"encoding/json"
+	"slices"
 	"testing"
 
 	"github.com/steward/steward"
@@ -20,7 +21,9 @@ func TestAMessageIsReadAsItWasWritten(t *testing.T) {
 			{Kind: steward.PartResult, Result: &steward.Result{CallID: "1", Text: text, IsError: true, Images: []steward.Image{image}}},
 		}}
 		body := testkit.Must(json.Marshal(want))
-		got, ok := Item{Kind: KindMessage, Body: body}.Message()
+		shared := slices.Clone(body)
+		got, ok := Item{Kind: KindMessage, Body: shared}.Message()
+		clear(shared)
 		testkit.Equal(t, ok, true)
 		testkit.Equal(t, got, want)
 		for end := range body {

@@ -136,7 +136,8 @@ func (l *Lease) Load(ctx context.Context, _ string) ([]steward.Message, error) {
 // message back, until first says that one, with its item's seq, is the first to return.
 func (l *Lease) LoadBack(ctx context.Context, first func(seq int, m steward.Message) bool) ([]steward.Message, error) {
 	var messages []steward.Message
-	for item, err := range store.Each(ctx, l.store.DB, func(i *Item) []any { return []any{&i.Seq, &i.Kind, (*[]byte)(&i.Body)} },
+	// A body is decoded before the next is read, so they can share a buffer.
+	for item, err := range store.Each(ctx, l.store.DB, func(i *Item) []any { return []any{&i.Seq, &i.Kind, (*sql.RawBytes)(&i.Body)} },
 		`SELECT seq, kind, body FROM session_items WHERE session_id = $1 AND kind = 'message' ORDER BY seq DESC`, l.Run.Session) {
 		if err != nil {
 			return nil, err
