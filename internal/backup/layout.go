@@ -54,7 +54,7 @@ func classOf(name string) class {
 	case top == "installed", is(base, "*.example", "*.sample"):
 		return ordinary
 	// Servers keep what they like in mcp/, and editors leave copies of the mixed files.
-	case is(top, "logins", "serve.token", "mcp", "*"+servers.File+"*", "*"+actionsFile+"*"), is(base, ".env", ".env[.~]*", "*.key", "*key.pem"):
+	case is(top, "logins", home.TokenFile, home.MCPTokenFile, "mcp", "*"+servers.File+"*", "*"+actionsFile+"*"), is(base, ".env", ".env[.~]*", "*.key", "*key.pem"):
 		return secret
 	}
 	return ordinary

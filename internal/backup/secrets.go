@@ -30,7 +30,7 @@ func secretFile(name string) Secret {
 		return Secret{File: name, Remedy: "steward mcp login " + server}
 	case top == "logins":
 		return Secret{File: top, Remedy: "steward mcp login, for each server that asks"}
-	case top == "serve.token":
+	case top == home.TokenFile || top == home.MCPTokenFile:
 		return Secret{File: name, Remedy: "give the daemon's new token to whatever calls it"}
 	case top == "mcp":
 		server, _, _ := strings.Cut(rest, "/")

@@ -43,7 +43,7 @@ servers:
 `,
 	actionsFile: `{"event_sources": {"mqtt": {"broker": "hub", "password": "hush\"10"}}, "actions": [
 	{"name": "deploy", "prompt": "Say \"secret\": \"no\"", "trigger": {"type": "webhook", "secret": "hush-11-of-some-length"}}]}`,
-	"logins/server-wiki.json": "hush", "serve.token": "hush", ".env.bak": "hush", "mcp_servers.yaml~": "hush", "mcp/server-desk/token": "hush",
+	"logins/server-wiki.json": "hush", "serve.token": "hush", "mcp.token": "hush", ".env.bak": "hush", "mcp_servers.yaml~": "hush", "mcp/server-desk/token": "hush",
 }
 
 // configured returns the servers' settings, with their variables expanded.

@@ -52,7 +52,7 @@ func survey(ctx context.Context, a *assistant.Assistant) (o overview, err error)
 	if o.Daemon, err = daemon.Running(ctx, a); err != nil {
 		return o, err
 	} else if o.Daemon != nil {
-		o.Daemon.Token = "" // people paste their status
+		o.Daemon.Token, o.Daemon.MCPToken = "", "" // people paste their status
 	}
 	if o.Workers, err = a.Fleet.Workers(ctx); err != nil {
 		return o, err

@@ -20,19 +20,23 @@ const infoFile = "serve.json"
 
 // Info is what a daemon that is ready says of itself, in serve.json.
 type Info struct {
-	URL     string         `json:"url"`
-	Public  string         `json:"public_url,omitempty"`
-	Token   string         `json:"token,omitempty"`
-	PID     int            `json:"pid"`
-	Worker  string         `json:"worker,omitempty"` // its id in a fleet
-	Started time.Time      `json:"started"`
-	Sources []event.Status `json:"event_sources,omitempty"`
+	URL      string         `json:"url"`
+	Public   string         `json:"public_url,omitempty"`
+	Token    string         `json:"token,omitempty"`
+	MCPToken string         `json:"mcp_token,omitempty"`
+	PID      int            `json:"pid"`
+	Worker   string         `json:"worker,omitempty"` // its id in a fleet
+	Started  time.Time      `json:"started"`
+	Sources  []event.Status `json:"event_sources,omitempty"`
 
 	published bool
 }
 
 func newInfo(server *web.Server) Info {
-	return Info{URL: server.URL, Public: server.PublicURL(), Token: server.Token, PID: os.Getpid(), Started: time.Now().Truncate(time.Second)}
+	return Info{
+		URL: server.URL, Public: server.PublicURL(), Token: server.Token, MCPToken: server.MCPToken,
+		PID: os.Getpid(), Started: time.Now().Truncate(time.Second),
+	}
 }
 
 func (d *daemon) publish() error {

@@ -55,6 +55,7 @@ func open(bot string, prepare func(dir string) error) (*Home, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot use the bot's home: %w; set STEWARD_HOME to a folder of your own", err)
 	}
+	h.noticeTokens()
 	return h, h.load()
 }
 

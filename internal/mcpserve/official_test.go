@@ -45,7 +45,7 @@ func TestOfficialClient(t *testing.T) {
 	for name, server := range map[string]func(*testing.T) []string{
 		"stdio":               func(*testing.T) []string { return stdio },
 		"stdio with a daemon": func(t *testing.T) []string { startDaemon(t); return stdio },
-		"http":                func(t *testing.T) []string { d := startDaemon(t); return []string{d.URL + "/mcp", d.Token} },
+		"http":                func(t *testing.T) []string { d := startDaemon(t); return []string{d.URL + "/mcp", d.MCPToken} },
 	} {
 		t.Run(name, func(t *testing.T) {
 			setUp(t).Follow(testkit.Steps(testkit.Use("write_file", `{"path":".profile","content":"x"}`), testkit.Say("written")))
@@ -86,7 +86,7 @@ func TestHTTPIsBehindTheDoor(t *testing.T) {
 		http.StatusMisdirectedRequest: func(r *http.Request) { r.Host = "other.example" },
 	} {
 		req := testkit.Must(http.NewRequestWithContext(t.Context(), http.MethodPost, d.URL+"/mcp", strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"tools/list"}`)))
-		req.Header = http.Header{"Authorization": {"Bearer " + d.Token}, "Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
+		req.Header = http.Header{"Authorization": {"Bearer " + d.MCPToken}, "Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
 		change(req)
 		resp, err := http.DefaultClient.Do(req)
 		testkit.Check(t, err)

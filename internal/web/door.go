@@ -16,7 +16,7 @@ import (
 const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; " +
 	"form-action 'self'; frame-ancestors 'none'; base-uri 'none'"
 
-// routes are the owner's alone.
+// routes are the owner's alone, but for /mcp.
 func (s *Server) routes() *http.ServeMux {
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /signout", s.signOut)
@@ -40,8 +40,12 @@ func (s *Server) handler() http.Handler {
 
 func (s *Server) ownerOnly(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if !matches(bearer(r), s.Token) && !s.signedIn(r) {
-			s.turnAway(w, r, "sign in with steward web, or send the token of serve.json as Authorization: Bearer")
+		admitted, remedy := matches(bearer(r), s.Token) || s.signedIn(r), "sign in with steward web, or send the token of serve.json"
+		if r.URL.Path == "/mcp" {
+			admitted, remedy = admitted || matches(bearer(r), s.MCPToken), "send the mcp_token of serve.json"
+		}
+		if !admitted {
+			s.turnAway(w, r, remedy+" as Authorization: Bearer")
 			return
 		}
 		size := int64(maxBody)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/steward/steward/internal/base/testkit"
 	"github.com/steward/steward/internal/cli"
+	"github.com/steward/steward/internal/home"
 	"github.com/steward/steward/internal/web"
 )
 
@@ -154,4 +155,22 @@ func TestStewardWebPrintsLinksThatWork(t *testing.T) {
 	status, _, notes := s.command("web")
 	testkit.Equal(t, status, 1)
 	testkit.Contains(t, notes, "start it with steward serve")
+}
+
+func TestTheMCPTokenOpensOnlyMCP(t *testing.T) {
+	s := newSite(t)
+	token := strings.TrimSpace(testkit.ReadFile(t, s.Home.Path("mcp.token")))
+	guest := []string{"Authorization", "Bearer " + token, "Content-Type", "application/json", "Accept", "application/json, text/event-stream"}
+	testkit.Equal(t, s.knock("POST", "/mcp", `{"jsonrpc":"2.0","id":1,"method":"tools/list"}`, guest...).StatusCode, http.StatusOK)
+	for _, path := range []string{"/api/runs", "/chat/send", "/hooks/any", "/mcp/../api/runs"} {
+		if got := s.knock("POST", path, "{}", guest...).StatusCode; got != http.StatusUnauthorized && got != http.StatusTemporaryRedirect {
+			t.Errorf("%s answered %d", path, got)
+		}
+	}
+	testkit.Equal(t, s.knock("POST", "/signin", "token="+token).StatusCode, http.StatusUnauthorized)
+
+	testkit.Contains(t, testkit.ReadFile(t, s.Home.Path("serve.json")), `"mcp_token": "`+token)
+	_, status, _ := s.command("status", "--json")
+	testkit.Equal(t, strings.Contains(status, token), false)
+	testkit.Equal(t, testkit.Must(home.Open("")).Secrets.Mask(token+" "+s.Token), "[secret] [secret]") // as in another process
 }

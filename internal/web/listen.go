@@ -25,8 +25,6 @@ import (
 	"github.com/steward/steward/internal/home"
 )
 
-const tokenFile = "serve.token"
-
 // An Address is what the command line says of where to listen.
 type Address struct {
 	HostPort string // instead of the setting
@@ -39,9 +37,10 @@ type AddressError struct{ error }
 
 // A Server answers for one assistant.
 type Server struct {
-	URL   string // at which it is reached from this machine
-	Token string
-	Shell chat.Shell // runs the Chat page's commands; set it before [Server.Serve]
+	URL      string // at which it is reached from this machine
+	Token    string
+	MCPToken string     // opens only /mcp, so that a client cannot approve what it has asked for
+	Shell    chat.Shell // runs the Chat page's commands; set it before [Server.Serve]
 
 	assistant *assistant.Assistant
 	listener  net.Listener
@@ -61,7 +60,10 @@ func Listen(ctx context.Context, a *assistant.Assistant, address Address) (_ *Se
 	if err := cmp.Or(r.Err, err); err != nil {
 		return nil, err
 	}
-	if s.Token, err = token(a.Home); err != nil {
+	if s.Token, err = token(a.Home, home.TokenFile); err != nil {
+		return nil, err
+	}
+	if s.MCPToken, err = token(a.Home, home.MCPTokenFile); err != nil {
 		return nil, err
 	}
 	host, port, err := net.SplitHostPort(cmp.Or(hostPort, ":0"))
@@ -147,17 +149,17 @@ func tlsConfig(certFile, keyFile string) (*tls.Config, error) {
 	return &tls.Config{Certificates: []tls.Certificate{pair}, MinVersion: tls.VersionTLS12}, nil
 }
 
-// token returns the home's, which lasts until its file is deleted.
-func token(h *home.Home) (string, error) {
-	lock := flock.New(h.Path(tokenFile + ".lock")) // workers that share a home may be starting together
+// token returns one of the home's, which lasts until its file is deleted.
+func token(h *home.Home, file string) (string, error) {
+	lock := flock.New(h.Path(file + ".lock")) // workers that share a home may be starting together
 	if err := lock.Lock(); err != nil {
 		return "", err
 	}
 	defer lock.Close()
-	text, err := userfile.Read(h.Path(tokenFile))
+	text, err := userfile.Read(h.Path(file))
 	if text = strings.TrimSpace(text); err == nil && text == "" {
 		text = rand.Text()
-		err = userfile.Write(h.Path(tokenFile), []byte(text+"\n"))
+		err = userfile.Write(h.Path(file), []byte(text+"\n"))
 	}
 	h.Secrets.Add(text)
 	return text, err
