@@ -115,3 +115,25 @@ func (s *Secrets) Mask(text string) string {
 	}
 	return text
 }
+
+// MaskSoFar is [Secrets.Mask] for text that is still arriving. It holds back
+// an end that may turn out to be a secret, to be put before what comes next.
+func (s *Secrets) MaskSoFar(text string) (masked, held string) {
+	cut := s.undecided(text)
+	return s.Mask(text[:cut]), text[cut:]
+}
+
+// undecided returns where the end of text begins that more text could make a secret of.
+func (s *Secrets) undecided(text string) int {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	cut := len(text)
+	for i := len(text) - 1; len(s.values) > 0 && i >= 0 && cut-i < len(s.values[0]); i-- {
+		if slices.ContainsFunc(s.values, func(value string) bool { // it may begin here, and would reach past the cut
+			return i+len(value) > cut && (strings.HasPrefix(value, text[i:]) || strings.HasPrefix(text[i:], value))
+		}) {
+			cut = i
+		}
+	}
+	return cut
+}

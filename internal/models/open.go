@@ -52,7 +52,7 @@ func (m *Models) open(spec Spec, meter func(steward.Model) steward.Model) (stewa
 	if p.catalogue != "anthropic" {
 		model = m.watchForTruncation(model)
 	}
-	return withAdvice(steward.Retry(meter(model), retries), p, spec, m.home.Getenv), nil
+	return withAdvice(withoutSecrets(steward.Retry(meter(model), retries), m.home.Secrets), p, spec, m.home.Getenv), nil
 }
 
 // withFallback switches to backup for good once primary's retries are spent.
