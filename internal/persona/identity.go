@@ -7,6 +7,7 @@ package persona
 
 import (
 	"errors"
+	"slices"
 	"time"
 	_ "time/tzdata" // containers often have no zone files
 
@@ -52,12 +53,11 @@ type Preferences struct {
 	Emoji     home.Scalar `json:"emoji_usage"`
 }
 
-// defaults are for what a file leaves out. They are ai-assist's, whose format it is.
+// defaults are for what a file leaves out.
 func defaults() Identity {
 	return Identity{
 		Version:     "1.0",
-		User:        User{Name: unknownName, Role: "Manager"},
-		Assistant:   Character{Nickname: "Nexus"},
+		Assistant:   Character{Nickname: ownName},
 		Preferences: Preferences{Formality: "professional", Verbosity: "concise", Emoji: "moderate"},
 	}
 }
@@ -88,6 +88,9 @@ func LoadIdentity(h *home.Home) (_ Identity, warnings []error, _ error) {
 		return Identity{}, nil, err
 	}
 	id := defaults()
+	if slices.ContainsFunc(table.Entries, func(e home.Entry) bool { return e.Name == "version" }) {
+		id.User.Role, id.Assistant.Nickname = "Manager", "Nexus" // the file is ai-assist's, and keeps its meaning
+	}
 	sections := map[string]any{"version": &id.Version, "user": &id.User, "assistant": &id.Assistant, "preferences": &id.Preferences}
 	for _, entry := range table.Entries {
 		section, known := sections[entry.Name]

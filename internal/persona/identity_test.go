@@ -18,11 +18,12 @@ func newHome(t *testing.T) *home.Home {
 }
 
 func TestIdentity(t *testing.T) {
-	const usual = "You are Nexus, a personal assistant. Sound professional. Be brief and direct. Use an emoji where it helps. Write Markdown."
+	const usual = "You are Steward, a personal assistant. Sound professional. Be brief and direct. Use an emoji where it helps. Write Markdown."
 	for name, c := range map[string]struct{ file, introduction, user, warning, fault string }{
 		"no file":       {},
 		"only comments": {file: "# user:\n#   name: Imke\n"},
-		"defaults":      {file: "version: 1.0\nuser:\nassistant:\n", introduction: usual, user: "The user: role: Manager"},
+		"defaults":      {file: "user:\nassistant:\n", introduction: usual},
+		"ai-assist's":   {file: "user:\nversion: 1.0\n", introduction: strings.Replace(usual, "Steward", "Nexus", 1), user: "The user: role: Manager"},
 		"everything": {
 			file: "user: {name: Imke, role: pilot, organization: 007, timezone: Asia/Tokyo, context: Flies at night.}\n" +
 				"assistant: {nickname: Wing}\npreferences: {formality: Casual, verbosity: detailed, emoji_usage: none}",
@@ -33,11 +34,11 @@ func TestIdentity(t *testing.T) {
 			file:         "user: {role: ''}\nassistant:\n  personality: |\n    You are a butler.\npreferences: {verbosity: chatty, emoji_usage: no}",
 			introduction: "You are a butler. Write Markdown.",
 		},
-		"from Notepad":       {file: "\ufeffuser:\r\n  name: Zoë\r\n", introduction: usual, user: "The user: name: Zoë; role: Manager"},
-		"a misspelt key":     {file: "user:\n  name: Imke\n  rolle: x\n", introduction: usual, user: "The user: name: Imke; role: Manager", warning: "identity.yaml:3"},
-		"a misspelt section": {file: "\nusr: {name: Imke}", introduction: usual, user: "The user: role: Manager", warning: "identity.yaml:2"},
+		"from Notepad":       {file: "\ufeffuser:\r\n  name: Zoë\r\n", introduction: usual, user: "The user: name: Zoë"},
+		"a misspelt key":     {file: "user:\n  name: Imke\n  rolle: x\n", introduction: usual, user: "The user: name: Imke", warning: "identity.yaml:3"},
+		"a misspelt section": {file: "\nusr: {name: Imke}", introduction: usual, warning: "identity.yaml:2"},
 		"an unknown zone": {
-			file: "user:\n  name: Imke\n  timezone: Paris\n", introduction: usual, user: "The user: name: Imke; role: Manager",
+			file: "user:\n  name: Imke\n  timezone: Paris\n", introduction: usual, user: "The user: name: Imke",
 			warning: `identity.yaml:3: the time zone "Paris" is ignored`,
 		},
 		"not YAML":       {file: "user:\n  name: [Imke\n", fault: "identity.yaml:2"},

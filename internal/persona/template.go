@@ -20,7 +20,7 @@ var ErrExists = errors.New("there is an identity already")
 // Plain returns the identity that is nearest to having none.
 func Plain() Identity {
 	id := defaults()
-	id.User, id.Assistant.Nickname, id.Preferences.Emoji = User{}, ownName, "minimal"
+	id.Preferences.Emoji = "minimal"
 	return id
 }
 

@@ -1,5 +1,4 @@
 # Who you are, and how the assistant speaks. An edit counts from the next message.
-version: "1.0"
 
 user:
   name: %s
