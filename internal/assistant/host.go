@@ -39,6 +39,15 @@ type host struct {
 	file    string
 	journal *workflow.Journal
 	retry   awl.Step
+	said    map[remark]bool // before this attempt
+	record  func(remark) error
+}
+
+// A remark is a line that a script has printed. It is logged, since the steps
+// do not tell how far each iteration of a parallel loop had come.
+type remark struct {
+	Step awl.Step `json:"step"`
+	Text string   `json:"text"`
 }
 
 func (d *driver) host(ctx context.Context, file string) (*host, error) {
@@ -46,8 +55,16 @@ func (d *driver) host(ctx context.Context, file string) (*host, error) {
 	if err != nil {
 		return nil, err
 	}
+	remarks, err := session.NotesOf[remark](ctx, d.Sessions, d.Run, kindRemark)
+	if err != nil {
+		return nil, err
+	}
 	ends, err := session.NotesOf[scriptEnd](ctx, d.Sessions, d.Run, kindEnded)
-	h := &host{d: d, file: filepath.Base(file), retry: last(ends).Retry}
+	h := &host{d: d, file: filepath.Base(file), retry: last(ends).Retry, said: map[remark]bool{}}
+	for _, r := range remarks {
+		h.said[r] = true
+	}
+	h.record = func(r remark) error { return d.Note(context.WithoutCancel(ctx), kindRemark, r) }
 	h.journal = workflow.NewJournal(steps, func(ctx context.Context, entry workflow.Entry) error {
 		if entry.Kind == workflow.KindNotify {
 			return d.Note(ctx, kindNotified, entry)
@@ -169,8 +186,12 @@ func (h *host) Wait(ctx context.Context, step awl.Step, d time.Duration) error {
 }
 
 func (h *host) Log(step awl.Step, severity awl.Severity, text string) {
-	if h.journal.Replaying() {
-		return // it has been said
+	r := remark{step, h.d.Home.Secrets.Mask(text)}
+	if h.said[r] {
+		return
+	}
+	if err := h.record(r); err != nil {
+		h.d.Log.Info("a script's line will be printed again if it is resumed", "run", h.d.Run.ID, "error", err)
 	}
 	h.d.Log.Info("script", "run", h.d.Run.ID, "step", step, "severity", severity, "text", text)
 	if severity != awl.Info {

@@ -24,6 +24,7 @@ const (
 	kindScript   = "script"   // a workflow.Start
 	kindStep     = "step"     // a workflow.Entry
 	kindNotified = "notified" // the same, kept apart so that notifications can be listed cheaply
+	kindRemark   = "remark"   // a remark
 	kindEnded    = "ended"    // a scriptEnd
 )
 

@@ -237,3 +237,12 @@ func TestAGoalFromAMarkedSessionNeedsApproval(t *testing.T) {
 	testkit.Equal(t, b.attempt("trusted", `desk__send {"text": "x"}`, create).Status, session.Waiting)
 	testkit.Equal(t, b.attempt("", create).Status, session.Done)
 }
+
+func TestAResumedLoopRepeatsNoWarning(t *testing.T) {
+	b := newBot(t)
+	b.tasks(map[string]testkit.Script{"t": testkit.Steps(testkit.Use("write_file", `{"path": ".rc", "content": "x"}`), finish(`{}`))})
+	b.script("$WS/flow.awl", "@loop items as i parallel=2\n@if i == 1\n@task t\nGoal: Write.\n@end\n@else\n@while true max_iterations=1\n@set x = 1\n@end\n@end\n@end")
+	testkit.Equal(t, b.report(b.start(t.Context(), `{"items": [1, 2]}`)).Status, session.Waiting)
+	testkit.Equal(t, b.settle(access.Answer{}).Status, session.Done)
+	testkit.Equal(t, strings.Count(strings.Join(b.notes, "\n"), "@while stopped"), 1)
+}

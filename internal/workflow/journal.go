@@ -2,7 +2,6 @@ package workflow
 
 import (
 	"context"
-	"sync/atomic"
 	"time"
 
 	"github.com/steward/steward/internal/awl"
@@ -34,7 +33,6 @@ type Entry struct {
 type Journal struct {
 	done   map[awl.Step]Entry // before this attempt, which visits each step once
 	record func(context.Context, Entry) error
-	live   atomic.Bool
 }
 
 // NewJournal takes up a run after the entries that have been recorded.
@@ -43,22 +41,17 @@ func NewJournal(entries []Entry, record func(context.Context, Entry) error) *Jou
 	for _, entry := range entries {
 		j.done[entry.Step] = entry
 	}
-	j.live.Store(len(entries) == 0)
 	return j
 }
 
 // Forget has a step done again. Call it before the replay.
 func (j *Journal) Forget(step awl.Step) { delete(j.done, step) }
 
-// Replaying says whether every step so far had been done before.
-func (j *Journal) Replaying() bool { return !j.live.Load() }
-
 // Once returns a step's entry, and calls do for it only if there is none yet.
 func (j *Journal) Once(ctx context.Context, step awl.Step, do func() (Entry, error)) (entry Entry, fresh bool, err error) {
 	if entry, ok := j.done[step]; ok {
 		return entry, false, nil
 	}
-	j.live.Store(true)
 	if entry, err = do(); err != nil {
 		return entry, false, err
 	}

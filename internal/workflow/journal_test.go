@@ -29,10 +29,10 @@ func TestAJournalDoesOnlyWhatItLacks(t *testing.T) {
 	once := func(step awl.Step) []any {
 		entry, fresh, err := j.Once(t.Context(), step, func() (workflow.Entry, error) { return workflow.Entry{Text: "new"}, nil })
 		testkit.Check(t, err)
-		return []any{entry.Text, fresh, j.Replaying()}
+		return []any{entry.Text, fresh}
 	}
-	testkit.Equal(t, once("2"), []any{"old", false, true})
-	testkit.Equal(t, once("3"), []any{"new", true, false})
+	testkit.Equal(t, once("2"), []any{"old", false})
+	testkit.Equal(t, once("3"), []any{"new", true})
 	testkit.Equal(t, recorded, log{{Step: "3", Text: "new"}})
 }
 
