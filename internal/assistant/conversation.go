@@ -25,8 +25,8 @@ type Standing struct {
 	Planning bool     `json:"planning"`
 }
 
-// Standing describes a session, which need not exist yet.
-func (a *Assistant) Standing(ctx context.Context, id string) (s Standing, err error) {
+// Standing describes a session, which need not exist yet. Its cost includes that of any sessions besides.
+func (a *Assistant) Standing(ctx context.Context, id string, besides ...string) (s Standing, err error) {
 	settings, err := a.Sessions.Settings(ctx, id)
 	if err != nil {
 		return s, err
@@ -51,6 +51,10 @@ func (a *Assistant) Standing(ctx context.Context, id string) (s Standing, err er
 		}
 	}
 	runs, listing := a.Sessions.Members(ctx, id)
+	for _, other := range besides {
+		more, err := a.Sessions.Members(ctx, other)
+		runs, listing = append(runs, more...), errors.Join(listing, err)
+	}
 	total, adding := a.Usage.OfRuns(ctx, runs)
 	outside, reading := a.Sessions.Outside(ctx, id)
 	s.CostUSD, s.Outside = total.Cost, outside

@@ -51,7 +51,23 @@ type Caller struct {
 }
 
 func (c *Chat) caller(face Face, attachments ...assistant.Attachment) Caller {
-	return Caller{Session: c.Session(), Workspace: c.options.Workspace, Attachments: attachments, Face: face}
+	return Caller{Session: c.Session(), Workspace: c.options.Workspace, Attachments: attachments, Face: tally{face, c}}
+}
+
+// A tally is a face that notes the workflows that a command drives, since each has a session of its own.
+type tally struct {
+	Face
+	chat *Chat
+}
+
+func (t tally) Begin(run session.Run) {
+	c := t.chat
+	c.mu.Lock()
+	if known := c.workflows[c.session]; run.Kind == assistant.KindWorkflow && run.Session != c.session && !slices.Contains(known, run.Session) {
+		c.workflows[c.session] = append(known, run.Session)
+	}
+	c.mu.Unlock()
+	t.Face.Begin(run)
 }
 
 // A Command describes what can follow a slash.
@@ -81,13 +97,14 @@ type Chat struct {
 	options   Options
 	prompts   func() []Command // those of the MCP servers, as far as they are known
 
-	mu      sync.Mutex
-	session string
+	mu        sync.Mutex
+	session   string
+	workflows map[string][]string // their sessions, by the one that they were run from
 }
 
 // Open begins a chat. A new session is stored only when it gets a message or a setting.
 func Open(ctx context.Context, a *assistant.Assistant, shell Shell, o Options) (*Chat, error) {
-	c := &Chat{assistant: a, shell: shell, options: o, session: o.Session}
+	c := &Chat{assistant: a, shell: shell, options: o, session: o.Session, workflows: map[string][]string{}}
 	c.prompts = c.listPrompts(context.WithoutCancel(ctx))
 	if o.Session == "" && o.Continue {
 		latest, err := a.Sessions.Conversations(ctx, 1)
@@ -210,8 +227,11 @@ type Status struct {
 
 // Status says how the chat stands.
 func (c *Chat) Status(ctx context.Context) (s Status, err error) {
-	s.Session = c.Session()
-	s.Standing, err = c.assistant.Standing(ctx, s.Session)
+	c.mu.Lock()
+	s.Session = c.session
+	workflows := c.workflows[s.Session]
+	c.mu.Unlock()
+	s.Standing, err = c.assistant.Standing(ctx, s.Session, workflows...)
 	inbox, reading := c.assistant.Sessions.Inbox(ctx)
 	tasks, listing := c.assistant.PendingTasks(ctx)
 	s.Inbox, s.Background = len(inbox), len(tasks)

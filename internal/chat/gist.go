@@ -19,15 +19,18 @@ func Gist(call steward.Call) (steward.Call, string) {
 	return call, gist(call.Args)
 }
 
+// unescaped undoes what encoding/json does for the sake of HTML. The first pair steps over an escaped backslash.
+var unescaped = strings.NewReplacer(`\\`, `\\`, `\u003c`, "<", `\u003e`, ">", `\u0026`, "&")
+
 // gist returns the argument that says most about a call, or else all of them.
 func gist(args json.RawMessage) string {
 	var values map[string]json.RawMessage
 	if json.Unmarshal(args, &values) != nil {
-		return string(args)
+		return unescaped.Replace(string(args))
 	}
 	text := func(value json.RawMessage) (s string) {
 		if json.Unmarshal(value, &s) != nil {
-			return string(bytes.TrimSpace(value))
+			return unescaped.Replace(string(bytes.TrimSpace(value)))
 		}
 		return s
 	}

@@ -100,7 +100,7 @@ func (l *lookout) inbox(ctx context.Context) error {
 func request(run session.Run, item session.Exchange) News {
 	who := run.Action
 	if who == "" {
-		who = "“" + brief(run.Prompt, 40) + "”"
+		who = "“" + brief(run.Title(), 40) + "”"
 	}
 	if item.Kind == access.KindQuestion {
 		lines := []string{item.Text}

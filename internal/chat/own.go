@@ -275,7 +275,7 @@ func (c *Chat) history(ctx context.Context, _ Input, face Face) error {
 	var lines []string
 	for _, run := range slices.Backward(runs) {
 		lines = append(lines, strings.Join([]string{
-			run.Created.Local().Format(minute), run.ID, brief(cmp.Or(run.Action, run.Prompt), 24), string(run.Status), brief(cmp.Or(run.Error, run.Answer), 60),
+			run.Created.Local().Format(minute), run.ID, brief(cmp.Or(run.Action, run.Title()), 24), string(run.Status), brief(cmp.Or(run.Error, run.Answer), 60),
 		}, "\t"))
 	}
 	face.Print(table(lines))

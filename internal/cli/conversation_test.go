@@ -394,3 +394,15 @@ func TestClearCache(t *testing.T) {
 	ch.send("Hello")
 	testkit.Contains(t, ch.send("/clear-cache"), "forgotten: 1")
 }
+
+func TestAChatsCostIncludesItsWorkflows(t *testing.T) {
+	ch := newChatter(t)
+	ch.api.Follow(testkit.Steps(testkit.Use("finish_task", `{"status": "success"}`)))
+	testkit.WriteFile(t, ch.ws+"/flow.awl", "@start\n@task t\nGoal: Count.\n@end\n@end\n")
+	ch.send("/run flow.awl")
+	run := testkit.Must(ch.a.Sessions.Runs(t.Context(), session.Filter{Kind: assistant.KindWorkflow}))[0]
+	want := testkit.Must(ch.a.Standing(t.Context(), run.Session)).CostUSD
+	if got := ch.status().CostUSD; want == nil || *want == 0 || got == nil || *got != *want {
+		t.Errorf("the chat has cost %v, and its workflow %v", got, want)
+	}
+}

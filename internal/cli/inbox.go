@@ -50,22 +50,26 @@ func (c *cli) showInbox(ctx context.Context, a *assistant.Assistant, _ []string)
 		if len(inbox) == 0 {
 			c.note("Nothing is waiting.")
 		}
-		writeInbox(w, inbox)
+		c.writeInbox(w, inbox)
 	})
 }
 
-func writeInbox(w io.Writer, inbox []session.Exchange) {
+func (c *cli) writeInbox(w io.Writer, inbox []session.Exchange) {
+	prefix := "steward "
+	if c.caller != nil {
+		prefix = "/"
+	}
 	for _, item := range inbox {
 		// Indented, so that what a model wrote cannot pose as another item.
 		text := "  " + strings.ReplaceAll(describeQuestion(item.Question), "\n", "\n  ")
 		fmt.Fprintf(w, "%s  %s for run %s, %s\n\n%s\n\n", item.ID, item.Kind, item.Run, when(item.Asked), text)
 		if item.Kind == access.KindQuestion {
-			fmt.Fprintf(w, "steward answer %s TEXT\n\n", item.ID)
+			fmt.Fprintf(w, "%sanswer %s TEXT\n\n", prefix, item.ID)
 			continue
 		}
-		if fmt.Fprintf(w, "steward approve %s\n", item.ID); item.Always != "" {
-			fmt.Fprintf(w, "steward approve %s --always   # also allows %s\n", item.ID, strings.ReplaceAll(item.Always, "\n", " "))
+		if fmt.Fprintf(w, "%sapprove %s\n", prefix, item.ID); item.Always != "" {
+			fmt.Fprintf(w, "%sapprove %s --always   # also allows %s\n", prefix, item.ID, strings.ReplaceAll(item.Always, "\n", " "))
 		}
-		fmt.Fprintf(w, "steward deny %s\n\n", item.ID)
+		fmt.Fprintf(w, "%sdeny %s\n\n", prefix, item.ID)
 	}
 }

@@ -24,7 +24,7 @@ func (c *cli) runsCommand() *cobra.Command {
 		}
 		return printNewest(c, newest, reports, "There are no runs.", []string{"RUN", "STARTED", "STATUS", "COST", "SESSION", "PROMPT"},
 			func(r assistant.Report) []string {
-				return []string{r.ID, when(r.Created), string(r.Status), dollars(r.Cost), r.Session, terminal.Line(r.Prompt, 50)}
+				return []string{r.ID, when(r.Created), string(r.Status), dollars(r.Cost), r.Session, terminal.Line(r.Title(), 50)}
 			})
 	})
 	list.Flags().StringVarP(&filter.Session, "session", "s", "", "only the runs of the session of this `name`")

@@ -75,9 +75,13 @@ func (s shell) Run(ctx context.Context, args []string, caller chat.Caller) error
 	case !c.parsed || errors.As(err, new(usageError)):
 		return fmt.Errorf("%s\nSee /help %s", strings.TrimSpace(err.Error()), strings.TrimPrefix(cmd.CommandPath(), "steward "))
 	default:
-		return errors.New(c.home.Secrets.Mask(err.Error()))
+		return errors.New(slashed.Replace(c.home.Secrets.Mask(err.Error())))
 	}
 }
+
+// slashed rewrites the remedies in an error as they are typed in a chat.
+var slashed = strings.NewReplacer(
+	"steward approve", "/approve", "steward deny", "/deny", "steward answer", "/answer", "steward inbox", "/inbox", "steward runs", "/runs")
 
 // A lineWriter shows the whole lines of each write together.
 type lineWriter struct {

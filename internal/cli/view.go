@@ -182,7 +182,7 @@ func (v *view) conclude(ctx context.Context, a *assistant.Assistant, run session
 	case run.Status == session.Waiting:
 		inbox, err := a.Sessions.Inbox(ctx)
 		var text strings.Builder
-		writeInbox(&text, slices.DeleteFunc(inbox, func(item session.Exchange) bool { return item.Run != run.ID }))
+		v.writeInbox(&text, slices.DeleteFunc(inbox, func(item session.Exchange) bool { return item.Run != run.ID }))
 		v.note(strings.TrimSuffix(text.String(), "\n"))
 		return errWaiting, err
 	case ended && !script.Resumable:

@@ -75,7 +75,7 @@ func insertRun(ctx context.Context, tx *sql.Tx, run Run, input []Note) error {
 	} else if late > 0 {
 		return ErrCancelled
 	}
-	if _, err := create(ctx, tx, run.Session, run.Prompt); err != nil {
+	if _, err := create(ctx, tx, run.Session, run.Title()); err != nil {
 		return err
 	}
 	_, err := tx.ExecContext(ctx, `

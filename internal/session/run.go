@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"time"
 
 	"github.com/steward/steward/internal/base/access"
@@ -90,6 +91,14 @@ type Role struct {
 	Level  string     `json:"level,omitempty"` // of its model
 	Tools  access.Kit `json:"tools,omitzero"`
 	Agents []string   `json:"agents,omitempty"` // whom it may dispatch to
+}
+
+// Title is what lists call the run: its prompt, or the name of its script.
+func (r Run) Title() string {
+	if r.Kind == "workflow" && r.Prompt != "" {
+		return filepath.Base(r.Prompt)
+	}
+	return r.Prompt
 }
 
 // RootID returns the run that answers for this one: its first ancestor, or itself.

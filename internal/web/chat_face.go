@@ -26,6 +26,7 @@ type send struct {
 	answers   map[string]string // by the key of their question
 	cancel    context.CancelCauseFunc
 	entrust   func(run string) error
+	late      func(chatEntry) // shows what comes after the browser has had its answer; nil for a message
 
 	mu      sync.Mutex
 	told    told
@@ -114,6 +115,7 @@ func (one *send) end(ctx context.Context, err error) {
 		}
 	}, true); !shown && err != nil {
 		one.assistant.Log.InfoContext(ctx, "a message of the console ended with an error", "session", one.from, "error", err)
+		one.addLate("note", err.Error())
 	}
 }
 
@@ -135,13 +137,26 @@ func (one *send) Markdown(text string) { one.add("reply", text) }
 func (one *send) Switch(id string)     { one.tell(func(t *told) { t.Session = id }, false) }
 
 func (one *send) add(kind, text string) {
-	one.tell(func(t *told) {
-		if n := len(t.Entries); n > 0 && kind == "output" && t.Entries[n-1].Kind == kind {
-			t.Entries[n-1].Text += "\n" + text
-		} else {
-			t.Entries = append(t.Entries, chatEntry{Kind: kind, Text: text})
-		}
-	}, false)
+	if !one.tell(func(t *told) { t.Entries = withEntry(t.Entries, chatEntry{Kind: kind, Text: text}) }, false) {
+		one.addLate(kind, text)
+	}
+}
+
+// addLate is for a send that is settled, so that told no longer changes.
+// Of a run in this session, the conversation itself says all but a command's output.
+func (one *send) addLate(kind, text string) {
+	if run := one.told.Run; one.late != nil && run.ID != "" && (kind == "output" || run.Session != one.from) {
+		one.late(chatEntry{Kind: kind, Text: text})
+	}
+}
+
+// withEntry appends an entry, and joins output to output.
+func withEntry(entries []chatEntry, entry chatEntry) []chatEntry {
+	if n := len(entries); n > 0 && entry.Kind == "output" && entries[n-1].Kind == entry.Kind {
+		entries[n-1].Text += "\n" + entry.Text
+		return entries
+	}
+	return append(entries, entry)
 }
 
 // Prompter is nil once a run has begun, so that its questions wait in the inbox, and hold no goroutine.

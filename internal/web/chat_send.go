@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
+	"strings"
 	"sync"
 
 	"github.com/steward/steward/internal/assistant"
@@ -15,6 +17,8 @@ const (
 	maxAttachments = 20
 	// maxQueued is how many messages the Chat page may have under way in one session.
 	maxQueued = 20
+	// maxLate is how many of a session's late entries are kept.
+	maxLate = 100
 )
 
 // sends are the messages and commands of the Chat page that are under way. They
@@ -22,6 +26,7 @@ const (
 type sends struct {
 	mu        sync.Mutex
 	active    map[*send]bool
+	late      map[string][]chatEntry // by session: what commands have said since their runs began, until its next send
 	closed    bool
 	running   sync.WaitGroup
 	completer *chat.Chat
@@ -36,8 +41,9 @@ func (all *sends) start(one *send, do func()) error {
 		return fmt.Errorf("%d messages of this session have not been answered yet; wait for them, or stop them", maxQueued)
 	}
 	if all.active == nil {
-		all.active = map[*send]bool{}
+		all.active, all.late = map[*send]bool{}, map[string][]chatEntry{}
 	}
+	delete(all.late, one.from)
 	all.active[one] = true
 	all.running.Go(func() {
 		do()
@@ -46,6 +52,19 @@ func (all *sends) start(one *send, do func()) error {
 		delete(all.active, one)
 	})
 	return nil
+}
+
+func (all *sends) addLate(session string, entry chatEntry) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	entries := withEntry(all.late[session], entry)
+	all.late[session] = entries[max(0, len(entries)-maxLate):]
+}
+
+func (all *sends) lateIn(session string) []chatEntry {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	return slices.Clone(all.late[session])
 }
 
 // in needs the lock.
@@ -107,6 +126,9 @@ func (s *Server) chatSend(r *http.Request, _ http.Header) (any, error) {
 	one.from, one.told.Session = c.Session(), c.Session()
 	ctx, cancel := context.WithCancelCause(context.WithoutCancel(r.Context()))
 	one.cancel, one.entrust = cancel, func(run string) error { return s.assistant.Sessions.Entrust(context.WithoutCancel(ctx), run) }
+	if strings.HasPrefix(strings.TrimSpace(in.Text), "/") {
+		one.late = func(entry chatEntry) { s.sends.addLate(one.from, entry) }
+	}
 	if err := s.sends.start(one, func() { defer cancel(nil); one.end(ctx, c.Send(ctx, in, one)) }); err != nil {
 		cancel(nil)
 		return nil, err

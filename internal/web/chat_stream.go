@@ -32,6 +32,7 @@ type chatState struct {
 	Queued    []session.Run
 	Last      session.Run // the latest that is not queued
 	Questions []session.Exchange
+	Late      []chatEntry // what commands have said since their runs began
 	Standing  assistant.Standing
 }
 
@@ -122,6 +123,7 @@ func (c *chatWatch) look(ctx context.Context) (u chatUpdate, _ error) {
 }
 
 func (c *chatWatch) survey(ctx context.Context) (state chatState, _ error) {
+	state.Late = c.sends.lateIn(c.log.session)
 	runs, err := c.assistant.Sessions.LatestRuns(ctx, c.log.session, maxQueued)
 	for _, run := range slices.Backward(runs) {
 		// One that has been answered, or has outlived a daemon, is about to go on.

@@ -7,6 +7,7 @@ import (
 	"io"
 	"mime/multipart"
 	"net/http"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -143,4 +144,58 @@ func TestAttachmentsHaveLimits(t *testing.T) {
 	testkit.Contains(t, s.say("a", "Read", "blob.bin", "\x00\x01\x02\x00\xff").Error, "blob.bin")
 	testkit.Contains(t, s.say("a", strings.Repeat("x", 1<<20+1)).Error, "at most 1 MB")
 	testkit.Equal(t, len(s.api.Requests()), 1)
+}
+
+func TestWhatACommandPrintsAfterItsRunHasBegunIsShown(t *testing.T) {
+	s := newSite(t).serveCommands()
+	script := filepath.Join(s.ws, "sum.awl")
+	testkit.WriteFile(t, script, "@start\n@return \"the sum is ready\"\n@end\n")
+	s.reaches(s.say("a", "/run "+script).Run, session.Done)
+	s.until("the output", func() bool { return strings.Contains(s.conversation("a"), "the sum is ready") })
+	s.say("a", "/help")
+	testkit.Equal(t, strings.Contains(s.conversation("a"), "the sum is ready"), false)
+
+	_, page := s.get("/runs")
+	_, list, _ := s.command("runs", "list")
+	for _, text := range []string{page, list} {
+		testkit.Contains(t, text, "sum.awl")
+		testkit.Equal(t, strings.Contains(text, s.ws[:10]), false)
+	}
+}
+
+func TestAChatsHintsAreSlashCommands(t *testing.T) {
+	s := newSite(t).serveCommands()
+	s.ask("conservative", "Write", testkit.Use("write_file", `{"path": "a", "content": "b"}`))
+	id := testkit.Must(s.Sessions.Inbox(t.Context()))[0].ID
+	testkit.Contains(t, s.say("a", "/inbox").HTML, "/approve "+id)
+	testkit.Contains(t, s.say("a", "/answer "+id+" yes").HTML, "/deny "+id)
+}
+
+func TestASecretInAnAnswerIsMaskedEverywhere(t *testing.T) {
+	const secret = "hush-0451-hush"
+	s := newSite(t, "WIKI_TOKEN="+secret)
+	pieces := make(chan string, len(secret))
+	for _, r := range secret {
+		pieces <- string(r)
+	}
+	close(pieces)
+	s.api.Follow(testkit.Steps(testkit.Reply{Pieces: pieces, Text: ", so hush"}))
+	_, events, _ := s.command("ask", "--events", "Say it")
+	streamed := ""
+	for line := range strings.Lines(events) {
+		var event struct{ Type, Text string }
+		if testkit.Check(t, json.Unmarshal([]byte(line), &event)); event.Type == "text" {
+			streamed += event.Text
+		}
+	}
+	testkit.Equal(t, streamed, "[secret], so hush")
+
+	run := testkit.Must(s.Sessions.Runs(t.Context(), session.Filter{Kind: "ask"}))[0]
+	_, api := s.get("/api/runs/" + run.ID)
+	_, shown, _ := s.command("runs", "show", run.ID)
+	_, transcript, _ := s.command("sessions", "show", run.Session, "--json")
+	for _, text := range []string{events, api, shown, transcript} {
+		testkit.Contains(t, text, streamed)
+		testkit.Equal(t, strings.Contains(text, secret), false)
+	}
 }

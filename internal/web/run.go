@@ -87,7 +87,7 @@ func (s *Server) runPage(r *http.Request) (page, error) {
 			return page{}, err
 		}
 	}
-	return page{Title: clip(60, s.clean(cmp.Or(run.Action, run.Prompt, run.ID))), View: "run", Section: "runs", Data: view}, nil
+	return page{Title: clip(60, s.clean(cmp.Or(run.Action, run.Title(), run.ID))), View: "run", Section: "runs", Data: view}, nil
 }
 
 func (s *Server) timelineRow(m assistant.Moment, run session.Run) timelineRow {

@@ -26,7 +26,8 @@ function parse(html) {
 function change(edit) {
   const atEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < NEAR;
   edit();
-  byId("welcome").hidden = log.childElementCount + byId("pending").childElementCount > 0;
+  byId("welcome").hidden = log.childElementCount + byId("pending").childElementCount + sending > 0;
+  byId("sending").hidden = running || sending === 0; // a run has a sign of its own
   stop.hidden = !running && sending === 0;
   byId("chat").toggleAttribute("data-running", running);
   if (atEnd) scroller.scrollTop = scroller.scrollHeight;
