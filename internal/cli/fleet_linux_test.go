@@ -173,7 +173,9 @@ func TestAFleetOutlivesAKillAPauseAndARestartOfItsDatabase(t *testing.T) {
 	testkit.Check(t, paused.Process.Signal(syscall.SIGCONT))
 	c.await("the paused worker to come back", func() bool { return c.count(`fleet_workers`) == 2 })
 	c.awaitSettled(runs)
-	c.await("an empty queue", func() bool { return c.count(`steward_queue.workflow_status WHERE status IN ('PENDING', 'ENQUEUED')`) == 0 })
+	c.await("an empty queue", func() bool {
+		return c.count(`steward_queue.workflow_status WHERE status IN ('PENDING', 'ENQUEUED')`) == 0
+	})
 	testkit.Check(t, paused.end(syscall.SIGTERM))
 
 	testkit.Equal(t, c.column(`SELECT status || error || ' ' || count(*) FROM runs GROUP BY status, error`), []string{fmt.Sprint("done ", runs)})
