@@ -3,4 +3,6 @@
 // either lands unnoticed. To accept a change:
 //
 //	go test ./internal/surface -update
+//
+// They also run, load or compile the manual's examples, and follow its links.
 package surface
