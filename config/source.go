@@ -57,10 +57,7 @@ func readFile(path string) (*source, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := os.Stat(path); err != nil { // to userfile, a missing file is an empty one
-		return nil, err
-	}
-	text, err := userfile.Read(path)
+	text, err := userfile.ReadArgument(path)
 	if err != nil {
 		return nil, err
 	}

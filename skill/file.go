@@ -2,6 +2,7 @@ package skill
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/steward/steward/internal/base/frontmatter"
 	"github.com/steward/steward/internal/base/userfile"
@@ -13,7 +14,7 @@ type file struct {
 	lines map[string]int // where each key stands; nil if there is no front matter
 }
 
-func (f *file) line(key string) int { return cmp.Or(f.lines[key], 1) }
+func (f *file) line(key string) int { return cmp.Or(f.lines[strings.ToLower(key)], 1) }
 
 func (f *file) warn(key, format string, args ...any) {
 	f.Warnings = append(f.Warnings, userfile.Errorf(f.Path, f.line(key), format, args...).Error())
@@ -24,7 +25,7 @@ func readFile(path string) (*file, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, err := frontmatter.Read(path)
+	text, err := userfile.ReadExisting(path)
 	if err != nil {
 		return nil, err
 	}
@@ -37,7 +38,7 @@ func readFile(path string) (*file, error) {
 		f.lines = map[string]int{}
 	}
 	for _, field := range document.Fields {
-		f.lines[field.Key] = field.Line
+		f.lines[strings.ToLower(field.Key)] = field.Line
 		if err := f.set(field); err != nil {
 			return nil, userfile.Errorf(path, field.Line, "%s %w", field.Key, err)
 		}
@@ -46,7 +47,7 @@ func readFile(path string) (*file, error) {
 }
 
 func (f *file) set(field frontmatter.Field) (err error) {
-	switch field.Key {
+	switch strings.ToLower(field.Key) {
 	case "name":
 		f.Name = field.Text()
 	case "description":

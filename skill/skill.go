@@ -82,6 +82,9 @@ func Load(dir string) ([]Skill, error) {
 		}
 		path := filepath.Join(folder, fileName)
 		if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+			if other := inOtherCase(folder); other != "" {
+				skipped = append(skipped, userfile.Errorf(other, 1, "the file must be called %s; rename it", fileName))
+			}
 			continue // a README, or .git
 		}
 		if s, err := Read(path); err != nil {
@@ -101,6 +104,17 @@ func Load(dir string) ([]Skill, error) {
 		skills = append(skills, s)
 	}
 	return skills, errors.Join(skipped...)
+}
+
+// inOtherCase finds a file such as skill.md, which works only where the file system ignores case.
+func inOtherCase(folder string) string {
+	entries, _ := os.ReadDir(folder) // it need not be a folder
+	for _, entry := range entries {
+		if strings.EqualFold(entry.Name(), fileName) {
+			return filepath.Join(folder, entry.Name())
+		}
+	}
+	return ""
 }
 
 // rank orders skills of the same name, so that a copy made as a backup loses.

@@ -173,3 +173,14 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestLetterCaseIsNotSilentlyMisread(t *testing.T) {
+	dir := t.TempDir()
+	s := testkit.Must(skill.Read(write(t, dir, "notes", "Description: Tidy\nDisable-Model-Invocation: TRUE")))
+	testkit.Equal(t, s.UserOnly, true)
+
+	testkit.WriteFile(t, filepath.Join(dir, "other", "skill.md"), "---\ndescription: Other\n---\n")
+	if skills, err := skill.Load(dir); len(skills) < 2 { // where the file system minds the case
+		testkit.Fails(t, err, "skill.md:1: the file must be called SKILL.md")
+	}
+}

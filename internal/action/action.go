@@ -16,15 +16,15 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"time"
 	"unicode"
 
 	"github.com/steward/steward/internal/base/jq"
+	"github.com/steward/steward/internal/base/userfile"
 	"github.com/steward/steward/internal/trigger"
 )
 
-// SynthesisPrompt is the prompt of the one built-in action.
-const SynthesisPrompt = builtinPrefix + "kg_synthesis"
+// synthesisPrompt is the prompt of the one built-in action.
+const synthesisPrompt = builtinPrefix + "kg_synthesis"
 
 const (
 	builtinPrefix = "__builtin__:"
@@ -166,7 +166,7 @@ func (a Action) checkPrompt() error {
 	case a.Kind() == MCPPrompt && (server == "" || prompt == ""):
 		return fmt.Errorf("the prompt %q must have the form mcp://SERVER/PROMPT", a.Prompt)
 	case a.Kind() == Plain && strings.HasPrefix(a.Prompt, builtinPrefix):
-		return fmt.Errorf("unknown built-in %q; the only one is %s", a.Prompt, SynthesisPrompt)
+		return fmt.Errorf("unknown built-in %q; the only one is %s", a.Prompt, synthesisPrompt)
 	}
 	return nil
 }
@@ -228,9 +228,9 @@ func (a Action) Kind() Kind {
 	switch {
 	case a.Reminder:
 		return Reminder
-	case a.Prompt == SynthesisPrompt:
+	case a.Prompt == synthesisPrompt:
 		return Synthesis
-	case strings.HasSuffix(a.Prompt, ".awl"):
+	case userfile.HasExt(a.Prompt, ".awl"):
 		return Workflow
 	case strings.HasPrefix(a.Prompt, mcpPrefix):
 		return MCPPrompt
@@ -242,28 +242,6 @@ func (a Action) Kind() Kind {
 func (a Action) MCPPrompt() (server, prompt string) {
 	server, prompt, _ = strings.Cut(strings.TrimPrefix(a.Prompt, mcpPrefix), "/")
 	return server, prompt
-}
-
-// A Status is what the scheduler knows of an action.
-type Status struct {
-	Next     *time.Time `json:"next"`
-	Running  string     `json:"running,omitempty"` // the run in progress
-	Failures int        `json:"failures"`          // in a row
-	Last     *Firing    `json:"last"`
-	History  []Firing   `json:"history,omitempty"` // newest first
-	CostUSD  float64    `json:"cost_usd"`          // of its runs in the last 30 days
-	Note     string     `json:"note,omitempty"`
-}
-
-// A Firing is one time that an action was due.
-type Firing struct {
-	Time    time.Time `json:"time"`
-	Cause   string    `json:"cause"`
-	Run     string    `json:"run,omitempty"`
-	Status  string    `json:"status"`
-	Result  string    `json:"result,omitempty"`
-	CostUSD *float64  `json:"cost_usd"`
-	Outside bool      `json:"outside,omitempty"` // strangers may have written the result
 }
 
 // A Vetting is what an action would run with, beyond what it says itself.

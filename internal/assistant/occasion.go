@@ -56,7 +56,7 @@ func (a *Assistant) scriptOf(act action.Action) (*workflow.Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	if filepath.Ext(path) != ".awl" { // a syntax error would quote it, to whoever reads the action's history
+	if !userfile.HasExt(path, ".awl") { // a syntax error would quote it, to whoever reads the action's history
 		return nil, fmt.Errorf("%s is a link to a file that is not a .awl script; name the script itself", act.Prompt)
 	}
 	return workflow.Load(path)

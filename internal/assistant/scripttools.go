@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"path/filepath"
 
 	"github.com/steward/steward"
 	"github.com/steward/steward/internal/awl"
@@ -66,7 +65,7 @@ func (d *driver) permittedScript(ctx context.Context, bounds access.Bounds, name
 	if err != nil {
 		return nil, err
 	}
-	if filepath.Ext(path) != ".awl" || !userfile.Within(path, homeDir) {
+	if !userfile.HasExt(path, ".awl") || !userfile.Within(path, homeDir) {
 		need, err := bounds.Locate(cmp.Or(path, name))
 		if err != nil {
 			return nil, err

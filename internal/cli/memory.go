@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/steward/steward/internal/assistant"
+	"github.com/steward/steward/internal/base/userfile"
 	"github.com/steward/steward/internal/home"
 	"github.com/steward/steward/internal/memory"
 	"github.com/steward/steward/internal/recall"
@@ -258,7 +259,11 @@ func (c *cli) printErasure(e memory.Erasure, sessions []string) error {
 func (c *cli) importMemory(ctx context.Context, a *assistant.Assistant, args []string) error {
 	name, in := "stdin", c.In
 	if args[0] != "-" {
-		file, err := os.Open(args[0])
+		path, err := userfile.ExpandHome(args[0])
+		if err != nil {
+			return err
+		}
+		file, err := os.Open(path)
 		if err != nil {
 			return usageError{err}
 		}

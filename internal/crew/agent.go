@@ -76,7 +76,7 @@ func (r *reader) read(text string) (Agent, error) {
 			return Agent{}, userfile.Errorf(r.Path, field.Line, "%s %w", field.Key, err)
 		}
 	}
-	r.Name, r.Prompt = cmp.Or(r.Name, slug(strings.TrimSuffix(filepath.Base(r.Path), ".md"))), document.Body
+	r.Name, r.Prompt = cmp.Or(r.Name, slug(strings.TrimSuffix(filepath.Base(r.Path), filepath.Ext(r.Path)))), document.Body
 	switch {
 	case r.Description == "":
 		return Agent{}, userfile.Errorf(r.Path, 1, `an agent needs a description of what to send it; put "description: …" between two lines of "---" at the top`)
@@ -89,7 +89,7 @@ func (r *reader) read(text string) (Agent, error) {
 }
 
 func (r *reader) set(field frontmatter.Field) (err error) {
-	switch text := field.Text(); field.Key {
+	switch text := field.Text(); strings.ToLower(field.Key) {
 	case "name":
 		r.Name = slug(text)
 	case "description":
@@ -105,16 +105,16 @@ func (r *reader) set(field frontmatter.Field) (err error) {
 		}
 	case "tools":
 		r.Tools.Only, err = r.allowed(field.List())
-	case "disallowedTools":
+	case "disallowedtools":
 		r.Tools.Except, err = r.disallowed(field.List())
 	case "agents":
 		r.addAgents(field.List())
-	case "maxTurns":
+	case "maxturns":
 		if r.MaxTurns, err = strconv.Atoi(text); err != nil || r.MaxTurns < 1 {
 			return fmt.Errorf("is %q, but must be a whole number, 1 or more", text)
 		}
-	case "permissionMode": // a file can give up rights, but not take any
-		if r.ReadOnly = text == "plan"; !r.ReadOnly && text != "default" {
+	case "permissionmode": // a file can give up rights, but not take any
+		if r.ReadOnly = strings.EqualFold(text, "plan"); !r.ReadOnly && !strings.EqualFold(text, "default") {
 			r.warn("permissionMode %s is ignored: your autonomy level decides what runs unasked", text)
 		}
 	case "color": // Claude Code's, and of no consequence

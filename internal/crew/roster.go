@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"github.com/steward/steward/internal/base/access"
-	"github.com/steward/steward/internal/base/frontmatter"
 	"github.com/steward/steward/internal/base/userfile"
 	"github.com/steward/steward/internal/home"
 )
@@ -93,7 +92,7 @@ func (l *loader) addHome(dir string) error {
 			if entry.IsDir() {
 				return fs.SkipDir
 			}
-		case !entry.IsDir() && filepath.Ext(name) == ".md":
+		case !entry.IsDir() && userfile.HasExt(name, ".md"):
 			faults = append(faults, l.addFile(filepath.Join(dir, name), FromHome, Plugin{}))
 		}
 		return nil
@@ -105,7 +104,7 @@ func (l *loader) addFile(path string, source Source, p Plugin) error {
 	if strings.EqualFold(filepath.Base(path), "README.md") {
 		return nil
 	}
-	text, err := frontmatter.Read(path)
+	text, err := userfile.ReadExisting(path)
 	if err != nil {
 		return err
 	}
@@ -154,7 +153,7 @@ func (l *loader) link() {
 	// Its prompt and its model are the user's to change. What it can do is not.
 	door := l.named(FrontDoor)
 	door.Domain, door.Tools, door.Agents = FrontDoor, access.Kit{Only: []string{"ask_user"}}, nil
-	for _, lead := range l.Leads() {
+	for _, lead := range l.leads() {
 		door.Agents = append(door.Agents, lead.Name)
 	}
 }
@@ -174,9 +173,9 @@ func (r *Roster) Named(name string) (Agent, bool) {
 	return Agent{}, false
 }
 
-// Leads returns the specialist that takes each domain's requests. Of several, that
+// leads returns the specialist that takes each domain's requests. Of several, that
 // is one that works for none of the others, then the home's, then the one named after it.
-func (r *Roster) Leads() []Agent {
+func (r *Roster) leads() []Agent {
 	rank := func(a Agent) (rank int) {
 		serves := slices.ContainsFunc(r.Agents, func(b Agent) bool {
 			return b.Domain == a.Domain && b.Name != a.Name && slices.Contains(b.Agents, a.Name)
@@ -195,14 +194,14 @@ func (r *Roster) Leads() []Agent {
 
 // Domains lists the specialists' domains.
 func (r *Roster) Domains() (domains []string) {
-	for _, lead := range r.Leads() {
+	for _, lead := range r.leads() {
 		domains = append(domains, lead.Domain)
 	}
 	return domains
 }
 
 // Find returns the specialist for a domain.
-func (r *Roster) Find(domain string) (Agent, error) { return Team(r.Leads()).Find(domain) }
+func (r *Roster) Find(domain string) (Agent, error) { return Team(r.leads()).Find(domain) }
 
 // Team returns those of the named agents that exist.
 func (r *Roster) Team(names []string) (team Team) {

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"os"
 	"regexp"
 	"strconv"
 	"sync"
@@ -86,8 +85,8 @@ func readPEM(path string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := os.ReadFile(path)
-	return []byte(userfile.Decode(data)), err
+	text, err := userfile.ReadExisting(path)
+	return []byte(text), err
 }
 
 // greeting returns the CONNECT packet.

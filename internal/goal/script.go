@@ -7,12 +7,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
-	"sync"
 	"unicode"
 
 	"github.com/steward/steward/internal/awl"
+	"github.com/steward/steward/internal/base/lazy"
 	"github.com/steward/steward/internal/base/userfile"
 	"github.com/steward/steward/internal/store"
 	"github.com/steward/steward/toolbox"
@@ -34,7 +33,7 @@ func (s *Store) scripts() ([]Goal, error) {
 	for _, file := range files {
 		path := s.Home.Path(folder, file.Name())
 		info, err := os.Stat(path)
-		if err != nil || !info.Mode().IsRegular() || filepath.Ext(path) != ".awl" {
+		if err != nil || !info.Mode().IsRegular() || !userfile.HasExt(path, ".awl") {
 			continue
 		}
 		text, err := userfile.Read(path)
@@ -65,7 +64,7 @@ func slug(title string) string {
 }
 
 // A "#" before a digit is text, as in "bug #12".
-var commentStart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^| )#([^0-9]|$)`) })
+var commentStart = lazy.Regexp(`(^| )#([^0-9]|$)`)
 
 // inert returns text as one line that means nothing to the language. After a
 // label, it can start no directive or field. Backticks would grant commands,
@@ -143,7 +142,7 @@ func (s *Store) draft(ctx context.Context, in createArgs) (draft, error) {
 
 	// A script elsewhere may have the name, and the two would share their state.
 	_, err = s.find(ctx, id)
-	if err != nil && !errors.Is(err, ErrNotFound) {
+	if err != nil && !errors.Is(err, errNotFound) {
 		return draft{}, err
 	}
 	if _, absent := os.Lstat(d.Path); err == nil || absent == nil {

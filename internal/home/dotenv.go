@@ -49,13 +49,19 @@ func parseEnv(path, text string) ([]assignment, error) {
 		}
 		match := entryLine.FindStringSubmatch(text[at:])
 		if match == nil {
-			return nil, userfile.Errorf(path, 1+strings.Count(text[:at], "\n"), "expected NAME=value, with any quotes closed")
+			line := lineAt(text, at)
+			return nil, userfile.Errorf(path, line, "expected NAME=value, with any quotes closed%s", userfile.Unseen(text, line))
+		}
+		if bare := strings.TrimSpace(match[4]); strings.HasPrefix(bare, "“") && strings.HasSuffix(bare, "”") {
+			return nil, userfile.Errorf(path, lineAt(text, at), "the value of %s is in curly quotes; use straight ones", match[1])
 		}
 		entry := assignment{match[1], expand(match[2], true) + match[3] + expand(match[4], false), at, at + len(match[0])}
 		entries, known[entry.name], at = append(entries, entry), entry.value, entry.end
 	}
 	return entries, nil
 }
+
+func lineAt(text string, offset int) int { return 1 + strings.Count(text[:offset], "\n") }
 
 // ReadEnv reads another program's .env. A line that makes no sense costs only itself.
 func ReadEnv(path string) (values map[string]string, problems []error) {
@@ -100,7 +106,7 @@ func withEntry(text string, entries []assignment, name, value string) string {
 
 func quote(value string) string {
 	switch {
-	case !strings.ContainsAny(value, " \t\n#$'\"\\`"):
+	case !strings.ContainsAny(value, " \t\n\f#$'\"\\`“"):
 		return value
 	case !strings.Contains(value, "'"):
 		return "'" + value + "'"

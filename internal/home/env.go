@@ -43,15 +43,27 @@ func (h *Home) Reload(settings []Info) (changed bool, err error) {
 		file[entry.name], starts[entry.name] = entry.value, entry.start
 		h.Secrets.Notice(entry.name, entry.value)
 	}
+	for _, entry := range entries {
+		name := strings.ToUpper(entry.name)
+		if _, set := file[name]; !set && miscased(entry.name) {
+			return false, userfile.Errorf(path, lineAt(text, entry.start), "%s would be ignored; write it as %s", entry.name, name)
+		}
+	}
 	for _, s := range settings {
 		if err := s.Check(strings.TrimSpace(file[s.Name])); err != nil && file[s.Name] != old[s.Name] {
-			return false, userfile.Errorf(path, 1+strings.Count(text[:starts[s.Name]], "\n"), "%w", err)
+			return false, userfile.Errorf(path, lineAt(text, starts[s.Name]), "%w", err)
 		}
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.file = file
 	return !maps.Equal(old, file), nil
+}
+
+// miscased says whether a name would be one of Steward's, if it were in capitals.
+func miscased(name string) bool {
+	upper := strings.ToUpper(name)
+	return name != upper && strings.HasPrefix(upper, "STEWARD_")
 }
 
 func (h *Home) saved() map[string]string {
@@ -88,6 +100,9 @@ func (h *Home) Save(ctx context.Context, values map[string]string) error {
 		for _, name := range slices.Sorted(maps.Keys(values)) {
 			if !variableName.MatchString(name) {
 				return "", &SettingError{Name: "a variable's name", Value: name, Want: "letters, digits and underscores"}
+			}
+			if miscased(name) && values[name] != "" {
+				return "", &SettingError{Name: "a setting's name", Value: name, Want: "in capitals"}
 			}
 			entries, err := parseEnv(h.Path(EnvFile), text)
 			if err != nil {

@@ -8,14 +8,9 @@ import (
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/lexer"
-	"github.com/goccy/go-yaml/parser"
-	"github.com/goccy/go-yaml/token"
 
 	"github.com/steward/steward/internal/base/userfile"
 )
-
-const maxDepth = 64
 
 // A Table is a YAML file of named entries under one top-level key, as in
 // "servers: {desk: {...}}". Entries are decoded one by one, so that a bad one
@@ -24,7 +19,9 @@ type Table struct {
 	Path    string
 	Entries []Entry
 
+	text    string
 	root    ast.Node
+	aliased bool                  // whether any value refers to another
 	section *ast.MappingValueNode // nil if the file lacks the key
 }
 
@@ -47,28 +44,9 @@ func (h *Home) ReadTable(name, key string) (*Table, error) {
 }
 
 func parseTable(path, text, key string) (*Table, error) {
-	t := &Table{Path: path}
-	tokens, depth := lexer.Tokenize(text), 0
-	for _, next := range tokens {
-		switch next.Type {
-		case token.SequenceStartType, token.MappingStartType:
-			depth++
-		case token.SequenceEndType, token.MappingEndType:
-			depth--
-		}
-		// The parser's time and memory grow with the square of the depth.
-		if depth > maxDepth || next.Type == token.SequenceEntryType && next.Position.Column > 4*maxDepth {
-			return nil, userfile.Errorf(path, next.Position.Line, "this is nested more than %d deep", maxDepth)
-		}
-	}
-	file, err := parser.Parse(tokens, 0)
-	if err != nil {
-		return nil, t.fault(1, err)
-	}
-	for _, doc := range file.Docs {
-		if doc.Body != nil && t.root == nil {
-			t.root = doc.Body
-		}
+	t := &Table{Path: path, text: text}
+	if err := t.parse(); err != nil {
+		return nil, err
 	}
 	top, err := t.pairs(t.root, "the file")
 	if err != nil {
@@ -107,7 +85,7 @@ func (t *Table) pairs(node ast.Node, what string) ([]*ast.MappingValueNode, erro
 	case *ast.MappingNode:
 		return node.Values, nil
 	}
-	return nil, userfile.Errorf(t.Path, lineOf(node), "%s must hold entries of the form \"name: value\"", what)
+	return nil, userfile.Errorf(t.Path, lineOf(node), "%s must hold entries of the form \"name: value\"%s", what, userfile.Unseen(t.text, lineOf(node)))
 }
 
 func lineOf(node ast.Node) int { return node.GetToken().Position.Line }
@@ -115,7 +93,8 @@ func lineOf(node ast.Node) int { return node.GetToken().Position.Line }
 func (t *Table) fault(line int, err error) error {
 	if located, ok := errors.AsType[yaml.Error](err); ok && located.GetToken() != nil {
 		// Its own text would quote the lines around, and they may hold secrets.
-		return userfile.Errorf(t.Path, located.GetToken().Position.Line, "%s", located.GetMessage())
+		line = located.GetToken().Position.Line
+		return userfile.Errorf(t.Path, line, "%s%s", located.GetMessage(), userfile.Unseen(t.text, line))
 	}
 	return &userfile.Error{Path: t.Path, Line: line, Err: err}
 }
@@ -152,9 +131,10 @@ func (e Entry) Text() (string, error) {
 
 func (e Entry) decode(into any, options ...yaml.DecodeOption) error {
 	decoder := yaml.NewDecoder(strings.NewReader(""), options...)
-	// An entry may refer to an anchor anywhere before it.
-	if err := decoder.DecodeFromNode(e.table.root, new(any)); err != nil {
-		return e.table.fault(e.Line, err)
+	if e.table.aliased { // the anchor may be anywhere before the entry
+		if err := decoder.DecodeFromNode(e.table.root, new(any)); err != nil {
+			return e.table.fault(e.Line, err)
+		}
 	}
 	if err := decoder.DecodeFromNode(e.node.Value, into); err != nil {
 		return e.table.fault(e.Line, err)

@@ -8,6 +8,10 @@ import (
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/lexer"
+	"github.com/goccy/go-yaml/token"
+
+	"github.com/steward/steward/internal/base/userfile"
 )
 
 // Errors of editing a [Table].
@@ -35,7 +39,11 @@ func (h *Home) AddEntry(ctx context.Context, file, key, name string, value any) 
 			indent = ""
 		case t.section != nil:
 			at = lineOf(t.section.Key)
-			lines[at-1] = key + ":\n"
+			head := key + ":\n" // without any "{}" or "null"
+			if _, comment, ok := strings.Cut(lines[at-1], " #"); ok {
+				head = key + ": #" + comment
+			}
+			lines[at-1] = head
 		default:
 			lines, at = append(lines, key+":\n"), at+1
 		}
@@ -66,7 +74,7 @@ func (h *Home) editTable(ctx context.Context, file, key string, change func(*Tab
 	return h.Edit(ctx, file, func(text string) (string, error) {
 		t, err := parseTable(path, text, key)
 		if err == nil && (isFlow(t.root) || key != "" && len(t.Entries) > 0 && isFlow(t.section.Value)) {
-			if text, err = blockStyle(text); err == nil {
+			if text, err = blockStyle(path, text); err == nil {
 				t, err = parseTable(path, text, key)
 			}
 		}
@@ -81,7 +89,7 @@ func (h *Home) editTable(ctx context.Context, file, key string, change func(*Tab
 			return "", err
 		}
 		text = strings.Join(lines, "")
-		if err := yaml.Unmarshal([]byte(text), new(any)); err != nil {
+		if _, err := parseTable(path, text, key); err != nil || yaml.Unmarshal([]byte(text), new(any)) != nil {
 			return "", errors.New("the change would break " + path + "; edit it by hand")
 		}
 		return text, nil
@@ -97,7 +105,13 @@ func isFlow(node ast.Node) bool {
 	return ok && mapping.IsFlowStyle
 }
 
-func blockStyle(text string) (string, error) {
+func blockStyle(path, text string) (string, error) {
+	for _, next := range lexer.Tokenize(text) {
+		if !survivesRewriting(next) {
+			return "", userfile.Errorf(path, next.Position.Line,
+				"rewriting this file without its { } would lose a comment or respell a number here; edit it by hand")
+		}
+	}
 	var document yaml.MapSlice
 	if err := yaml.UnmarshalWithOptions([]byte(text), &document, yaml.UseOrderedMap()); err != nil {
 		return "", err
@@ -107,6 +121,18 @@ func blockStyle(text string) (string, error) {
 	}
 	data, err := yaml.MarshalWithOptions(document, yaml.IndentSequence(true))
 	return string(data), err
+}
+
+// survivesRewriting is false of a comment, and of a number such as 007 or 1.10, which may be meant as text.
+func survivesRewriting(t *token.Token) bool {
+	if t.Type == token.CommentType {
+		return false
+	}
+	if number := token.ToNumber(t.Value); number != nil && t.Indicator == token.NotIndicator {
+		written, err := yaml.Marshal(number.Value)
+		return err == nil && strings.TrimSpace(string(written)) == t.Value
+	}
+	return true
 }
 
 func indentOf(line string) int { return len(line) - len(strings.TrimLeft(line, " ")) }

@@ -14,6 +14,9 @@ import (
 	"strconv"
 	"time"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/steward/steward/internal/base/userfile"
 	"github.com/steward/steward/internal/store"
 )
@@ -101,8 +104,9 @@ type line struct {
 
 func (m *Memory) readLines(name string, r io.Reader, now time.Time) ([]line, error) {
 	const maxLine = 64 << 20
-	scanner := bufio.NewScanner(r)
+	scanner := bufio.NewScanner(filling{transform.NewReader(r, unicode.BOMOverride(transform.Nop))})
 	scanner.Buffer(nil, maxLine)
+	scanner.Split(scanAnyLines)
 	var lines []line
 	seen := map[string]int{}
 	number := 1
@@ -110,6 +114,9 @@ func (m *Memory) readLines(name string, r io.Reader, now time.Time) ([]line, err
 		text := bytes.TrimSpace(bytes.TrimPrefix(scanner.Bytes(), []byte("\uFEFF")))
 		if len(text) == 0 {
 			continue
+		}
+		if err := userfile.CheckText(string(text)); err != nil {
+			return nil, &userfile.Error{Path: name, Line: number, Err: err}
 		}
 		it, err := m.parse(text, now)
 		if err != nil {
@@ -125,11 +132,35 @@ func (m *Memory) readLines(name string, r io.Reader, now time.Time) ([]line, err
 	return lines, scanner.Err()
 }
 
+// filling reads all that is asked for. A scanner searches its whole buffer
+// again after each read, so small reads would make a long line take minutes.
+type filling struct{ io.Reader }
+
+func (f filling) Read(p []byte) (n int, err error) {
+	for n < len(p) && err == nil {
+		var more int
+		more, err = f.Reader.Read(p[n:])
+		n += more
+	}
+	return n, err
+}
+
+// scanAnyLines is [bufio.ScanLines], with a lone "\r" as a line end too.
+func scanAnyLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	if i := bytes.IndexAny(data, "\r\n"); i >= 0 && data[i] == '\r' && i+1 < len(data) && data[i+1] != '\n' {
+		return i + 1, data[:i], nil
+	}
+	return bufio.ScanLines(data, atEOF)
+}
+
 // skew is how far ahead a transaction time may be. Memory's clock never goes
 // back, so a time far ahead would stop it until then.
 const skew = time.Hour
 
 func (m *Memory) parse(text []byte, now time.Time) (Item, error) {
+	if text[0] == '[' {
+		return Item{}, errors.New("expected one JSON object a line, but found a list; convert it with jq -c '.[]'")
+	}
 	var r record
 	if err := json.Unmarshal(text, &r); err != nil {
 		if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {

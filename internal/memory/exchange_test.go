@@ -55,7 +55,7 @@ func TestAFaultImportsNothing(t *testing.T) {
 	const fact = `{"type":"note","key":"k","text":"A"`
 	for line, want := range map[string]string{
 		fact:                               "unexpected end",
-		`[]`:                               "a line cannot be a JSON array",
+		`[]`:                               "expected one JSON object a line",
 		`{"text":"A"}`:                     "a turn needs an id",
 		`{"kind":"poem"}`:                  `the kind is "poem"`,
 		`{"type":"note","text":"A"}`:       "the key is missing",
@@ -87,5 +87,26 @@ func BenchmarkImport(b *testing.B) {
 				testkit.Must(open(b).load(lines.String()))
 			}
 		})
+	}
+}
+
+func TestImportingAsEditorsSave(t *testing.T) {
+	const lines = `{"type":"note","key":"a","text":"café"}` + "\n" + `{"type":"note","key":"b","text":"tea"}`
+	wide := []byte{0xFF, 0xFE}
+	for _, r := range strings.ReplaceAll(lines, "\n", "\r\n") {
+		wide = append(wide, byte(r), 0)
+	}
+	for _, text := range []string{"\uFEFF" + lines, strings.ReplaceAll(lines, "\n", "\r"), string(wide)} {
+		f := setUp(t)
+		testkit.Equal(t, testkit.Must(f.load(text)).Facts, 2)
+		testkit.Contains(t, f.export(), "café")
+	}
+	f := setUp(t)
+	for text, want := range map[string]string{
+		strings.ReplaceAll(lines, "é", "\xe9"): "in.jsonl:1: this is not UTF-8",
+		"[\n" + lines + "]":                    "in.jsonl:1: expected one JSON object a line",
+	} {
+		_, err := f.load(text)
+		testkit.Fails(t, err, want)
 	}
 }

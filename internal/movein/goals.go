@@ -29,7 +29,7 @@ func (m *move) workflows(ctx context.Context) error {
 			m.leave(name, err)
 		case entry.IsDir() && name != "." && (name[0] == '.' || strings.HasSuffix(name, "-cache") || path == m.real.Dir || slices.Contains(installed, path)):
 			return fs.SkipDir
-		case !entry.IsDir() && filepath.Ext(name) == ".awl":
+		case !entry.IsDir() && userfile.HasExt(name, ".awl"):
 			m.used = append(m.used, path)
 			m.scripts[name], err = m.carryFile(ctx, name, path, m.real.Path(name))
 			return err

@@ -195,7 +195,7 @@ func (r *reader) eachMarkdown(path string, add func(file string)) {
 		return
 	}
 	r.report(fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() && filepath.Ext(name) == ".md" {
+		if err == nil && !entry.IsDir() && userfile.HasExt(name, ".md") {
 			add(filepath.Join(path, name))
 		}
 		return err

@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/steward/steward/internal/base/userfile"
 )
@@ -179,7 +178,7 @@ func (c *copier) file(from, name string, mode os.FileMode) error {
 func (c *copier) sum(name, content string) {
 	name = filepath.ToSlash(name)
 	fmt.Fprintf(c.all, "%q %q\n", name, content)
-	if !strings.HasSuffix(name, ".md") && name != manifestFile && name != catalogFile {
+	if !userfile.HasExt(name, ".md") && name != manifestFile && name != catalogFile {
 		fmt.Fprintf(c.code, "%q %q\n", name, content)
 	}
 }

@@ -8,13 +8,12 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/tailscale/hujson"
 
+	"github.com/steward/steward/internal/base/lazy"
 	"github.com/steward/steward/internal/base/userfile"
 	"github.com/steward/steward/internal/home"
 )
@@ -37,22 +36,25 @@ type foreignFile struct {
 // name. A bad entry is returned with its error, and hides no other.
 func ReadForeign(h *home.Home, path string) ([]Entry, error) {
 	path, err := userfile.Abs(path)
-	if err == nil {
-		_, err = os.Stat(path) // unlike a settings file, it is not optional
-	}
 	if err != nil {
 		return nil, err
 	}
-	text, err := userfile.Read(path)
+	text, err := userfile.ReadArgument(path)
 	if err != nil {
 		return nil, err
+	}
+	if strings.TrimSpace(text) == "" {
+		return nil, userfile.Errorf(path, 1, "the file is empty")
+	}
+	if line := tooDeep(text); line > 0 {
+		return nil, userfile.Errorf(path, line, "this is nested more than %d deep", maxForeignDepth)
 	}
 	// Comments and trailing commas become spaces, so lines keep their numbers.
 	plain, err := hujson.Standardize([]byte(text + "\n"))
 	if err != nil {
 		line := 1
 		_, _ = fmt.Sscanf(err.Error(), "hujson: line %d", &line) // the rest of its text may quote a secret
-		return nil, userfile.Errorf(path, line, "this is not JSON")
+		return nil, userfile.Errorf(path, line, "this is not JSON%s", userfile.Unseen(text, line))
 	}
 	var file foreignFile
 	if err := userfile.DecodeJSON(path, string(plain), &file); err != nil {
@@ -87,6 +89,38 @@ func ReadForeign(h *home.Home, path string) ([]Entry, error) {
 	return entries, nil
 }
 
+// maxForeignDepth protects the parser, which has no limit of its own, and whose time grows with the square of the depth.
+const maxForeignDepth = 200
+
+// tooDeep returns the line on which JSON with comments passes [maxForeignDepth], or 0.
+func tooDeep(text string) int {
+	depth := 0
+	for rest := text; rest != ""; {
+		c := rest[0]
+		switch rest = rest[1:]; {
+		case c == '"':
+			for rest != "" && rest[0] != '"' {
+				if rest[0] == '\\' && len(rest) > 1 {
+					rest = rest[1:]
+				}
+				rest = rest[1:]
+			}
+			rest = strings.TrimPrefix(rest, `"`)
+		case c == '/' && strings.HasPrefix(rest, "/"):
+			_, rest, _ = strings.Cut(rest, "\n")
+		case c == '/' && strings.HasPrefix(rest, "*"):
+			_, rest, _ = strings.Cut(rest[1:], "*/")
+		case c == ']' || c == '}':
+			depth--
+		case c == '[' || c == '{':
+			if depth++; depth > maxForeignDepth {
+				return 1 + strings.Count(text[:len(text)-len(rest)], "\n")
+			}
+		}
+	}
+	return 0
+}
+
 // A word is a JSON string, or a number or boolean as it is written.
 type word string
 
@@ -100,17 +134,17 @@ func (w *word) UnmarshalJSON(data []byte) error {
 
 func foreignConfig(raw json.RawMessage, workspace string) (Config, error) {
 	var s struct {
-		Type, Command, Cwd, URL, ServerURL, EnvFile word
-		Args                                        []word
-		Env, Headers                                map[string]word
-		Disabled                                    bool
+		Type, Command, Cwd, URL, ServerURL, HTTPURL, EnvFile word
+		Args                                                 []word
+		Env, Headers                                         map[string]word
+		Disabled                                             bool
 	}
 	if json.Unmarshal(raw, &s) != nil {
 		return Config{}, errors.New("it must be an object, in which args is a list, and env and headers are objects")
 	}
 	t := translator{workspace: workspace}
 	c := Config{
-		Dir: t.path(s.Cwd), URL: t.expanded(cmp.Or(s.URL, s.ServerURL)),
+		Dir: t.path(s.Cwd), URL: t.expanded(cmp.Or(s.URL, s.ServerURL, s.HTTPURL)),
 		Transport: home.Scalar(s.Type), Env: t.table(s.Env), Headers: t.table(s.Headers),
 	}
 	t.anchored = c.Dir != ""
@@ -127,7 +161,7 @@ func foreignConfig(raw json.RawMessage, workspace string) (Config, error) {
 	return c, cmp.Or(t.err, c.Check())
 }
 
-var placeholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{[^}]*\}`) })
+var placeholder = lazy.Regexp(`\$\{[^}]*\}`)
 
 // A translator rewrites an editor's placeholders, and keeps the first error.
 type translator struct {

@@ -48,7 +48,7 @@ func scriptsIn(root, folder string) (names []string, err error) {
 	}
 	entries, err := os.ReadDir(dir)
 	for _, entry := range entries {
-		if entry.Type().IsRegular() && filepath.Ext(entry.Name()) == ".awl" {
+		if entry.Type().IsRegular() && userfile.HasExt(entry.Name(), ".awl") {
 			names = append(names, filepath.Join(folder, entry.Name()))
 		}
 	}

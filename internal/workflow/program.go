@@ -52,7 +52,7 @@ func Locate(h *home.Home, workspace, name string) (string, error) {
 			return userfile.Resolve(place)
 		}
 	}
-	if filepath.Ext(name) != ".awl" {
+	if !userfile.HasExt(name, ".awl") {
 		if _, err := Locate(h, workspace, name+".awl"); err == nil {
 			where += "; did you mean " + name + ".awl?"
 		}

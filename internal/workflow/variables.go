@@ -103,14 +103,15 @@ func Defaults(h *home.Home) (awl.Vars, error) {
 // ReadVars reads a JSON object of variables.
 func ReadVars(name string) (awl.Vars, error) {
 	path, err := userfile.ExpandHome(name)
-	if err == nil {
-		_, err = os.Stat(path) // unlike a settings file, it is not optional
+	if err != nil {
+		return nil, err
 	}
+	source, err := userfile.ReadArgument(path)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the variables: %w", err)
 	}
 	var raw map[string]json.RawMessage
-	if err := userfile.ReadJSON(path, &raw); err != nil {
+	if err := userfile.DecodeJSON(path, source, &raw); err != nil {
 		return nil, err
 	}
 	vars := awl.Vars{}

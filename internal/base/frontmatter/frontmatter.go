@@ -4,9 +4,8 @@ package frontmatter
 
 import (
 	"errors"
-	"fmt"
-	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -33,7 +32,7 @@ type Document struct {
 
 // A Field is one key of the front matter, with its value.
 type Field struct {
-	Key   string
+	Key   string // as written; no two differ only in letter case
 	Line  int
 	value ast.Node
 }
@@ -45,16 +44,6 @@ var (
 
 func lazily(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
-// Read returns the text of a file, which must exist.
-func Read(path string) (string, error) {
-	if info, err := os.Stat(path); err != nil {
-		return "", err
-	} else if !info.Mode().IsRegular() { // opening a pipe would wait for ever
-		return "", fmt.Errorf("%s is not a regular file", path)
-	}
-	return userfile.Read(path)
 }
 
 // Parse splits the text of the file at path.
@@ -84,7 +73,8 @@ func fieldsOf(path, text string) ([]Field, error) {
 		root, err = parse(quoteBrokenValues(text))
 	}
 	if fault, ok := errors.AsType[yaml.Error](err); ok {
-		return nil, userfile.Errorf(path, fault.GetToken().Position.Line, "the front matter is not YAML: %s", fault.GetMessage())
+		line := fault.GetToken().Position.Line
+		return nil, userfile.Errorf(path, line, "the front matter is not YAML: %s%s", fault.GetMessage(), userfile.Unseen(text, line))
 	} else if err != nil {
 		return nil, userfile.Errorf(path, 1, "the front matter cannot be read: %w", err)
 	}
@@ -98,6 +88,9 @@ func fieldsOf(path, text string) ([]Field, error) {
 	}
 	for _, pair := range mapping.Values {
 		key := pair.Key.GetToken()
+		if slices.ContainsFunc(fields, func(f Field) bool { return strings.EqualFold(f.Key, key.Value) }) {
+			return nil, userfile.Errorf(path, key.Position.Line, "the key %q is there twice; remove one", key.Value)
+		}
 		fields = append(fields, Field{Key: key.Value, Line: key.Position.Line, value: pair.Value})
 	}
 	return fields, nil
@@ -111,6 +104,11 @@ func parse(text string) (ast.Node, error) {
 	parsed, err := parser.Parse(tokens, 0)
 	if err != nil || len(parsed.Docs) == 0 {
 		return nil, err
+	}
+	for _, doc := range parsed.Docs[1:] {
+		if doc.Body != nil {
+			return nil, &yaml.SyntaxError{Message: "a second document starts here", Token: doc.Body.GetToken()}
+		}
 	}
 	return parsed.Docs[0].Body, nil
 }

@@ -2,15 +2,12 @@ package userfile
 
 import (
 	"bytes"
-	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"reflect"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -37,10 +34,33 @@ func (e *Error) Unwrap() error { return e.Err }
 // Read returns a settings file as UTF-8 with no byte-order mark and "\n" line
 // ends. Every such file is optional, so one that is missing is empty.
 func Read(path string) (string, error) {
-	f, err := os.Open(path)
+	text, err := ReadExisting(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", nil
-	} else if err != nil {
+	}
+	return text, err
+}
+
+// ReadExisting is [Read] for a file that must be there.
+func ReadExisting(path string) (string, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return "", err
+	}
+	if !info.Mode().IsRegular() { // opening a pipe would wait for ever
+		// A link to the null device is the usual way to blank a file.
+		if null, err := os.Stat(os.DevNull); err != nil || !os.SameFile(info, null) {
+			return "", fmt.Errorf("%s is not a regular file", path)
+		}
+	}
+	return ReadArgument(path)
+}
+
+// ReadArgument is [ReadExisting] for a file named on the command line, which
+// may be a pipe, as in "--vars <(jq …)".
+func ReadArgument(path string) (string, error) {
+	f, err := os.Open(path)
+	if err != nil {
 		return "", err
 	}
 	defer f.Close()
@@ -53,11 +73,38 @@ func Read(path string) (string, error) {
 	}
 	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(Decode(data))
 	for i, line := range strings.Split(text, "\n") {
-		if !utf8.ValidString(line) || strings.Contains(line, "\x00") {
-			return "", Errorf(path, i+1, "this is not UTF-8 text; save the file as UTF-8")
+		if err := CheckText(line); err != nil {
+			return "", &Error{Path: path, Line: i + 1, Err: err}
 		}
 	}
 	return text, nil
+}
+
+// CheckText refuses what is in another encoding than UTF-8. That is not
+// guessed at, since a wrong guess would spoil a password or a path unnoticed.
+func CheckText(line string) error {
+	if !utf8.ValidString(line) || strings.Contains(line, "\x00") {
+		return errors.New("this is not UTF-8 text; save the file as UTF-8")
+	}
+	return nil
+}
+
+// Unseen names a character in a faulty line that looks like a plain space or
+// quote but is none. The result ends a message, and is "" if there is no such character.
+func Unseen(text string, line int) string {
+	lines := strings.Split(text, "\n")
+	if line < 1 || line > len(lines) {
+		return ""
+	}
+	switch faulty := lines[line-1]; {
+	case strings.ContainsAny(faulty, "\u00A0\u202F\u3000"):
+		return "; the line has a no-break or wide space, so type its spaces again"
+	case strings.ContainsAny(faulty, "\u200B\uFEFF"):
+		return "; the line has an invisible character, so type it again"
+	case strings.ContainsAny(faulty, "“”"):
+		return "; the line has curly quotes, so use straight ones"
+	}
+	return ""
 }
 
 // Decode removes a byte-order mark, and converts the UTF-16 that one announces.
@@ -74,32 +121,6 @@ func Decode(data []byte) string {
 		units = append(units, uint16(data[i+high])<<8|uint16(data[i+1-high]))
 	}
 	return string(utf16.Decode(units))
-}
-
-// ReadJSON decodes a settings file. One that is missing or blank leaves into as it is.
-func ReadJSON(path string, into any) error {
-	text, err := Read(path)
-	if err != nil {
-		return err
-	}
-	return DecodeJSON(path, text, into)
-}
-
-// DecodeJSON is [ReadJSON] for a file whose text has been read.
-func DecodeJSON(path, text string, into any) error {
-	if strings.TrimSpace(text) == "" {
-		return nil
-	}
-	err := json.Unmarshal([]byte(text), into)
-	lineAt := func(offset int64) int { return 1 + strings.Count(text[:max(0, offset-1)], "\n") }
-	if fault, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return &Error{Path: path, Line: lineAt(fault.Offset), Err: err}
-	}
-	if fault, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		want := map[reflect.Kind]string{reflect.Slice: "a list", reflect.Map: "an object", reflect.Struct: "an object"}[fault.Type.Kind()]
-		return Errorf(path, lineAt(fault.Offset), "expected %s, but found %s", cmp.Or(want, "a "+fault.Type.String()), fault.Value)
-	}
-	return err
 }
 
 // Write replaces the file at path, so that a crash leaves either the old

@@ -92,3 +92,6 @@ func splitAbs(path string) (root string, names []string) {
 func Within(path, dir string) bool {
 	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, separator)+separator)
 }
+
+// HasExt reports whether path has an extension such as ".md", in any letter case.
+func HasExt(path, ext string) bool { return strings.EqualFold(filepath.Ext(path), ext) }
