@@ -1,0 +1,11 @@
+# The MCP server of Distributed CI.
+sidecars:
+  dci:
+    image: docker.io/library/python:3.13
+    build: |
+      RUN pip install --no-cache-dir uv \
+       && git clone https://github.com/redhat-community-ai-tools/dci-mcp-server /opt/dci \
+       && git -C /opt/dci checkout 06acffcd3aba5b395f80214307fea60192d0c279 \
+       && uv sync --directory /opt/dci
+    mcp: [/opt/dci/.venv/bin/python, /opt/dci/main.py]
+    secrets: [DCI_CLIENT_ID, DCI_API_SECRET, DCI_CS_URL, JIRA_URL, JIRA_EMAIL, JIRA_API_TOKEN, GITHUB_TOKEN, OFFLINE_TOKEN]
