@@ -141,7 +141,7 @@ func TestTheREADMEListsEveryPage(t *testing.T) {
 }
 
 func TestEveryVariableThatIsNamedExists(t *testing.T) {
-	known := []string{"STEWARD_BOT", "STEWARD_HOME"} // they choose the home, so they are none of its settings
+	known := []string{"STEWARD_BOT", "STEWARD_HOME", "STEWARD_INSTANCES_DIR"} // they say where homes are, so no home sets them
 	for _, setting := range assistant.Settings() {
 		known = append(known, setting.Name)
 	}
