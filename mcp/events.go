@@ -18,8 +18,7 @@ type event struct {
 // events reads a stream. A last event counts even without its blank line.
 func events(stream io.Reader) iter.Seq2[event, error] {
 	return func(yield func(event, error) bool) {
-		lines := bufio.NewScanner(stream)
-		lines.Buffer(nil, maxMessage)
+		lines := scanLines(stream)
 		var e event
 		for lines.Scan() {
 			if len(lines.Bytes()) == 0 {

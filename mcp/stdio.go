@@ -148,8 +148,7 @@ func (c *child) supervise(stdin io.WriteCloser, stdout io.ReadCloser) {
 
 // readLines returns the reason why there are no more.
 func (c *child) readLines(stdout io.Reader) error {
-	lines := bufio.NewScanner(stdout)
-	lines.Buffer(nil, maxMessage)
+	lines := scanLines(stdout)
 	for lines.Scan() {
 		messages := c.wire.decode(lines.Bytes())
 		if len(messages) == 0 {

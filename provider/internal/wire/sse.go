@@ -63,21 +63,25 @@ const byteOrderMark = "\uFEFF"
 // follows a CR, which would hold an event back until the next one arrives.
 func splitLines() bufio.SplitFunc {
 	afterCR := false
+	searched := 0 // without it, a long line would be searched again after every read
 	return func(data []byte, atEOF bool) (advance int, line []byte, err error) {
 		start := 0
 		if afterCR && len(data) > 0 && data[0] == '\n' {
 			start = 1
 		}
 		rest := data[start:]
-		line, _, ended := bytes.Cut(rest, []byte("\n"))
-		line, _, atCR := bytes.Cut(line, []byte("\r"))
+		last, _, ended := bytes.Cut(rest[searched:], []byte("\n"))
+		last, _, atCR := bytes.Cut(last, []byte("\r"))
 		switch {
 		case ended || atCR:
-			afterCR = atCR
+			line = rest[:searched+len(last)]
+			afterCR, searched = atCR, 0
 			return start + len(line) + 1, line, nil
 		case atEOF && len(rest) > 0:
+			searched = 0
 			return len(data), rest, nil
 		}
+		searched = len(rest)
 		return 0, nil, nil
 	}
 }

@@ -42,9 +42,10 @@ func TestEvents(t *testing.T) {
 	}
 }
 
+// Byte by byte, so that searching the line anew after each read would take minutes.
 func TestLineMayBeFarLongerThan64KB(t *testing.T) {
 	long := strings.Repeat("x", 5<<20)
-	if got, err := parse(strings.NewReader("data: " + long + "\n\n")); err != nil || !slices.Equal(got, []string{"|" + long}) {
+	if got, err := parse(iotest.OneByteReader(strings.NewReader("data: " + long + "\n\n"))); err != nil || !slices.Equal(got, []string{"|" + long}) {
 		t.Errorf("got %d events, %v", len(got), err)
 	}
 }
