@@ -83,7 +83,7 @@ func serveRough(quirk string) {
 		fmt.Fprintln(os.Stderr, strings.Repeat("chatter\n", 2000)+"fatal: bad key", os.Getenv("API_KEY"))
 		os.Exit(3)
 	case "cold", "cold modern":
-		time.Sleep(1500 * time.Millisecond) // longer than the probe waits
+		time.Sleep(3500 * time.Millisecond) // longer than the probe waits
 	case "stubborn", "descendant":
 		signal.Ignore(syscall.SIGTERM)
 		defer time.Sleep(time.Minute)

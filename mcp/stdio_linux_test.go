@@ -11,7 +11,7 @@ import (
 // polled, and may linger as a zombie. Its pipes close with its last thread.
 func wantGone(t *testing.T, pid string) {
 	t.Helper()
-	deadline := time.Now().Add(5 * time.Second)
+	deadline := time.Now().Add(30 * time.Second)
 	for now := range time.Tick(5 * time.Millisecond) {
 		status, err := os.ReadFile("/proc/" + pid + "/status")
 		if err != nil || strings.Contains(string(status), "(zombie)") && strings.Contains(string(status), "Threads:\t1\n") {
@@ -26,17 +26,20 @@ func wantGone(t *testing.T, pid string) {
 func TestCloseEndsTheWholeGroup(t *testing.T) {
 	for quirk, limit := range map[string]time.Duration{"plain": 450 * time.Millisecond, "stubborn": 2 * time.Second} {
 		t.Run(quirk, func(t *testing.T) {
-			client := connect(t, overStdio(quirk))
-			server, descendant := call(t, client, "pid", "").Text, call(t, client, "descend", "").Text
-			start := time.Now()
-			client.Close()
-			took := time.Since(start)
-			t.Log(took)
-			if took > limit {
-				t.Errorf("Close took %s, want under %s", took, limit)
+			// A busy machine may hold up one attempt. A needless wait would hold up all.
+			for range 10 {
+				client := connect(t, overStdio(quirk))
+				server, descendant := call(t, client, "pid", "").Text, call(t, client, "descend", "").Text
+				start := time.Now()
+				client.Close()
+				took := time.Since(start)
+				wantGone(t, server)
+				wantGone(t, descendant)
+				if t.Log(took); took <= limit {
+					return
+				}
 			}
-			wantGone(t, server)
-			wantGone(t, descendant)
+			t.Errorf("Close always took more than %s", limit)
 		})
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -19,6 +20,10 @@ func logged(server mcp.Server) (mcp.Server, *recorder) {
 }
 
 func TestHowAServerMeetsTheProbe(t *testing.T) {
+	t.Parallel()
+	// The cases only wait, so they all run at once, as t.Parallel would not let them.
+	var cases sync.WaitGroup
+	defer cases.Wait()
 	for _, tt := range []struct {
 		quirk, era string
 		starts     int
@@ -34,15 +39,18 @@ func TestHowAServerMeetsTheProbe(t *testing.T) {
 		{"modern", "modern", 1},
 		{"cold modern", "modern", 2},
 	} {
-		t.Run(tt.quirk, func(t *testing.T) {
-			t.Parallel()
-			server, log := logged(overStdio(tt.quirk))
-			server.StartTimeout = 8 * time.Second
-			client := connect(t, server)
-			wantEqual(t, client.Instructions(), tt.era)
-			wantEqual(t, call(t, client, "echo", "").Text, "{}")
-			client.Close()
-			wantEqual(t, log.count("started"), tt.starts)
+		cases.Go(func() {
+			t.Run(tt.quirk, func(t *testing.T) {
+				server, log := logged(overStdio(tt.quirk))
+				if tt.quirk == "goes deaf" {
+					server.StartTimeout = 14 * time.Second // the spare starts at half time
+				}
+				client := connect(t, server)
+				wantEqual(t, client.Instructions(), tt.era)
+				wantEqual(t, call(t, client, "echo", "").Text, "{}")
+				client.Close()
+				wantEqual(t, log.count("started"), tt.starts)
+			})
 		})
 	}
 }
@@ -73,7 +81,7 @@ func TestStartFailures(t *testing.T) {
 	}
 	broken, mute := overStdio("broken"), overStdio("mute")
 	broken.Env["API_KEY"] = "hunter2"
-	mute.StartTimeout = time.Second
+	mute.StartTimeout = 200 * time.Millisecond
 
 	wantError(t, connectError(t, mcp.Server{Name: "ghost", Command: "no-such-program"}), `"ghost"`, "no-such-program", "install it")
 	wantError(t, connectError(t, mcp.Server{Command: "no-such-program --stdio"}), "move the rest to the arguments")
@@ -82,7 +90,7 @@ func TestStartFailures(t *testing.T) {
 	wantError(t, connectError(t, broken), "exit status 3", "fatal: bad key", "in a terminal", "!hunter2", "!started")
 
 	err := connectError(t, mute)
-	wantError(t, err, "not ready after 1s", "raise its start timeout")
+	wantError(t, err, "not ready after 200ms", "raise its start timeout")
 	wantEqual(t, errors.Is(err, context.DeadlineExceeded), true)
 }
 
@@ -176,7 +184,7 @@ func TestGivingUpCancelsTheCall(t *testing.T) {
 func TestAHungServerIsReplaced(t *testing.T) {
 	t.Parallel()
 	server, log := logged(overStdio("plain"))
-	server.StartTimeout = 3 * time.Second
+	server.StartTimeout = 6 * time.Second
 	client := connect(t, server)
 	hung := callAside(t.Context(), client, "hang")
 	log.await(t, "hang")
@@ -187,6 +195,6 @@ func TestAHungServerIsReplaced(t *testing.T) {
 	_, err := client.Call(ctx, "echo", []byte(`{"text":"`+strings.Repeat("x", 200<<10)+`"}`))
 	wantEqual(t, errors.Is(err, context.DeadlineExceeded), true)
 
-	wantError(t, receive(t, hung), "answered nothing for 3s")
+	wantError(t, receive(t, hung), "answered nothing for 6s")
 	call(t, client, "echo", "")
 }
