@@ -22,16 +22,21 @@ import (
 const (
 	timeLimit  = 30 * time.Second
 	maxProgram = 64 << 10 // the compiler recurses as deeply as a program nests
-	maxResults = 1_000_000
 )
 
-var (
-	errTime    = fmt.Errorf("stopped after %v", timeLimit)
-	errResults = fmt.Errorf("stopped after %d results or %d MB of them; select less", maxResults, maxValue>>20)
-)
+var errTime = fmt.Errorf("stopped after %v", timeLimit)
 
 // A Query is a compiled program. It may be run many times, also at once.
-type Query struct{ code *gojq.Code }
+type Query struct {
+	code *gojq.Code
+	limits
+}
+
+// limits are those that a program reaches only by working its way up to them.
+type limits struct {
+	results int
+	growth  uint64 // of the heap, in bytes
+}
 
 // Options change how a query reads its input.
 type Options struct {
@@ -58,7 +63,7 @@ func Compile(program string) (*Query, error) {
 	if err != nil {
 		return nil, fmt.Errorf("jq: %w", err)
 	}
-	return &Query{code}, nil
+	return &Query{code, limits{results: 1_000_000, growth: 256 << 20}}, nil
 }
 
 // Run returns the results for an input of one JSON value or several, each as
@@ -80,7 +85,7 @@ func (q *Query) Run(ctx context.Context, input []byte, o Options) ([]json.RawMes
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		results, err = q.collect(newMeter(ctx), values)
+		results, err = q.collect(newMeter(ctx, q.growth), values)
 		done <- err
 	}()
 	select {
@@ -121,8 +126,8 @@ func (q *Query) collect(ctx context.Context, values []any) (results []json.RawMe
 			if err != nil {
 				return nil, err
 			}
-			if size += len(encoded); size > maxValue || len(results) == maxResults {
-				return nil, errResults
+			if size += len(encoded); size > maxValue || len(results) == q.results {
+				return nil, fmt.Errorf("stopped after %d results or %d MB of them; select less", q.results, maxValue>>20)
 			}
 			results = append(results, encoded)
 		}

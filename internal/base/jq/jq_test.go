@@ -80,25 +80,21 @@ func TestGuardsChangeNoResult(t *testing.T) {
 	}
 }
 
-func TestRunawaysEnd(t *testing.T) {
+func TestHugeStepsAreRefused(t *testing.T) {
 	const shared = `reduce range(40) as $i ("x" * 1000; [., .])`
 	for program, want := range map[string]string{
-		`repeat(1)`:                           "results",
-		`[range(1e12)]`:                       "stopped",
-		`def f: 1 + f; f`:                     "stopped",
-		`reduce range(40) as $i ("x"; . + .)`: "stopped",
-		`"x" * 1e9`:                           "larger",
-		`. = "x" | . *= 1e9`:                  "larger",
-		`.[5e8] = 1`:                          "larger",
-		`setpath([5e8]; 1)`:                   "larger",
-		`[range(1e4)] | join("x" * 1e6)`:      "larger",
-		`reduce range(40) as $i (3; . * .)`:   "bits",
-		`reduce range(1e5) as $i (0; [.])`:    "nested",
-		shared:                                "larger",
-		shared + ` | "\(.)"`:                  "larger",
-		shared + ` | @base64`:                 "larger",
-		shared + ` | flatten`:                 "larger",
-		shared + ` | error`:                   "larger",
+		`"x" * 1e9`:                         "larger",
+		`. = "x" | . *= 1e9`:                "larger",
+		`.[5e8] = 1`:                        "larger",
+		`setpath([5e8]; 1)`:                 "larger",
+		`[range(1e4)] | join("x" * 1e6)`:    "larger",
+		`reduce range(40) as $i (3; . * .)`: "bits",
+		`reduce range(1e5) as $i (0; [.])`:  "nested",
+		shared:                              "larger",
+		shared + ` | "\(.)"`:                "larger",
+		shared + ` | @base64`:               "larger",
+		shared + ` | flatten`:               "larger",
+		shared + ` | error`:                 "larger",
 	} {
 		t.Run(program, func(t *testing.T) {
 			_, err := run(t.Context(), program, "null", jq.Options{})

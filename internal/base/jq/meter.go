@@ -2,6 +2,7 @@ package jq
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"runtime"
 	"runtime/metrics"
@@ -9,12 +10,11 @@ import (
 )
 
 const (
-	maxGrowth     = 256 << 20
 	meterInterval = time.Millisecond
 	meterStride   = 4 // steps between looks at the clock, which costs more than most steps do
 )
 
-var errMemory = fmt.Errorf("stopped, because it needs more than %d MB of memory", maxGrowth>>20)
+var errMemory = errors.New("stopped, because it needs too much memory")
 
 // A meter is a context that ends when a program has grown too much. Go cannot
 // tell whose memory is whose, so it watches the whole heap.
@@ -25,14 +25,15 @@ var errMemory = fmt.Errorf("stopped, because it needs more than %d MB of memory"
 type meter struct {
 	context.Context
 	stop     context.CancelCauseFunc
+	growth   uint64 // that is allowed
 	floor    uint64 // the smallest heap so far, since the first may be full of garbage
 	steps    uint
 	measured time.Time
 }
 
-func newMeter(ctx context.Context) *meter {
+func newMeter(ctx context.Context, growth uint64) *meter {
 	ctx, stop := context.WithCancelCause(ctx)
-	return &meter{Context: ctx, stop: stop, floor: heapSize(), measured: time.Now()}
+	return &meter{Context: ctx, stop: stop, growth: growth, floor: heapSize(), measured: time.Now()}
 }
 
 func (m *meter) Done() <-chan struct{} {
@@ -45,12 +46,12 @@ func (m *meter) Done() <-chan struct{} {
 
 func (m *meter) measure() {
 	size := heapSize()
-	if m.floor = min(m.floor, size); size <= m.floor+maxGrowth {
+	if m.floor = min(m.floor, size); size <= m.floor+m.growth {
 		return
 	}
 	runtime.GC() // garbage does not count
-	if heapSize() > m.floor+maxGrowth {
-		m.stop(errMemory)
+	if heapSize() > m.floor+m.growth {
+		m.stop(fmt.Errorf("%w (over %d MB)", errMemory, m.growth>>20))
 	}
 }
 
