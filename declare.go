@@ -12,7 +12,17 @@ import (
 const maxNameLength = 64
 
 func validName(name string) bool {
-	return name != "" && len(name) <= maxNameLength && !notInName.MatchString(name)
+	return name != "" && len(name) <= maxNameLength && nameFrom(name) == name
+}
+
+// nameFrom puts "_" for each character that a tool's name cannot have.
+func nameFrom(text string) string {
+	return strings.Map(func(r rune) rune {
+		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '-' {
+			return r
+		}
+		return '_'
+	}, text)
 }
 
 // declare returns tools as a [Request] promises them: in a stable order, and

@@ -2,7 +2,6 @@ package steward
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -108,15 +107,13 @@ func takeResult(results []Result, id string) (result Result, rest []Result) {
 	return result, slices.Delete(results, i, i+1)
 }
 
-var notInName = regexp.MustCompile(`[^A-Za-z0-9_-]`)
-
 func soundCall(call Call, ids map[string]bool) *Call {
 	for n := len(ids); call.ID == "" || ids[call.ID]; n++ {
 		call.ID = fmt.Sprintf("call_mended_%d", n)
 	}
 	ids[call.ID] = true
 	if !validName(call.Name) {
-		name := "_" + notInName.ReplaceAllString(call.Name, "_")
+		name := "_" + nameFrom(call.Name)
 		call.Name = name[:min(len(name), maxNameLength)]
 	}
 	call.Args, _ = readArguments(call.Args)

@@ -6,13 +6,14 @@ import (
 	"fmt"
 	"math"
 	"reflect"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/steward/steward/internal/base/lazy"
 )
 
 // A shape is the JSON Schema of a Go type, and checks JSON against it.
@@ -83,10 +84,10 @@ func (s *shape) decode(data []byte, into any) error {
 	if json.Unmarshal(data, into) == nil {
 		return nil
 	}
-	return json.Unmarshal(stringOrNumber.ReplaceAllFunc(data, asInteger), into)
+	return json.Unmarshal(stringOrNumber().ReplaceAllFunc(data, asInteger), into)
 }
 
-var stringOrNumber = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*`)
+var stringOrNumber = lazy.Regexp(`"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*`)
 
 // asInteger rewrites 3.0 and 1e3, which are integers to a schema but not to encoding/json.
 func asInteger(token []byte) []byte {

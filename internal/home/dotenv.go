@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"os"
-	"regexp"
 	"strings"
 
+	"github.com/steward/steward/internal/base/lazy"
 	"github.com/steward/steward/internal/base/userfile"
 )
 
@@ -20,18 +20,18 @@ type assignment struct {
 }
 
 var (
-	variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
-	commentLine  = regexp.MustCompile(`^[ \t]*(#.*)?(\n|$)`)
-	entryLine    = regexp.MustCompile(`^[ \t]*(?:export[ \t]+)?([A-Za-z_]\w*)[ \t]*=` +
+	variableName = lazy.Regexp(`^[A-Za-z_]\w*$`)
+	commentLine  = lazy.Regexp(`^[ \t]*(#.*)?(\n|$)`)
+	entryLine    = lazy.Regexp(`^[ \t]*(?:export[ \t]+)?([A-Za-z_]\w*)[ \t]*=` +
 		`(?:[ \t]*(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|([^\s"'].*?)))??(?:[ \t]+#.*|[ \t]*)(?:\n|$)`)
-	expandable = regexp.MustCompile(`\\[\\"$n]|\$\{\w+\}`)
+	expandable = lazy.Regexp(`\\[\\"$n]|\$\{\w+\}`)
 )
 
 func parseEnv(path, text string) ([]assignment, error) {
 	var entries []assignment
 	known := map[string]string{}
 	expand := func(value string, escapes bool) string {
-		return expandable.ReplaceAllStringFunc(value, func(match string) string {
+		return expandable().ReplaceAllStringFunc(value, func(match string) string {
 			switch {
 			case match[0] == '$':
 				name := match[2 : len(match)-1]
@@ -43,11 +43,11 @@ func parseEnv(path, text string) ([]assignment, error) {
 		})
 	}
 	for at := 0; at < len(text); {
-		if comment := commentLine.FindString(text[at:]); comment != "" {
+		if comment := commentLine().FindString(text[at:]); comment != "" {
 			at += len(comment)
 			continue
 		}
-		match := entryLine.FindStringSubmatch(text[at:])
+		match := entryLine().FindStringSubmatch(text[at:])
 		if match == nil {
 			line := lineAt(text, at)
 			return nil, userfile.Errorf(path, line, "expected NAME=value, with any quotes closed%s", userfile.Unseen(text, line))

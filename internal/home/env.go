@@ -98,7 +98,7 @@ func (h *Home) Saved() []string { return slices.Sorted(maps.Keys(h.saved())) }
 func (h *Home) Save(ctx context.Context, values map[string]string) error {
 	err := h.Edit(ctx, EnvFile, func(text string) (string, error) {
 		for _, name := range slices.Sorted(maps.Keys(values)) {
-			if !variableName.MatchString(name) {
+			if !variableName().MatchString(name) {
 				return "", &SettingError{Name: "a variable's name", Value: name, Want: "letters, digits and underscores"}
 			}
 			if miscased(name) && values[name] != "" {

@@ -1,16 +1,17 @@
 package home
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/steward/steward/internal/base/lazy"
 )
 
-var reference = regexp.MustCompile(`\$(?:(\w+)|\{(\w+)(:-[^}]*)?\})`)
+var reference = lazy.Regexp(`\$(?:(\w+)|\{(\w+)(:-[^}]*)?\})`)
 
 // Expand replaces $X, ${X} and ${X:-default}. One that is not set stays as written.
 func (h *Home) Expand(text string) string {
-	return reference.ReplaceAllStringFunc(text, func(written string) string {
-		parts := reference.FindStringSubmatch(written)
+	return reference().ReplaceAllStringFunc(text, func(written string) string {
+		parts := reference().FindStringSubmatch(written)
 		if value := h.Getenv(parts[1] + parts[2]); value != "" {
 			return value
 		}

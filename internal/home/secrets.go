@@ -3,10 +3,11 @@ package home
 import (
 	"encoding/json"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/steward/steward/internal/base/lazy"
 )
 
 // Masked stands where a secret was.
@@ -76,7 +77,7 @@ func (s *Secrets) Add(value string) {
 }
 
 // cutMark matches what tools put where they have left something out.
-var cutMark = regexp.MustCompile(`\s*(?:…|\[[^\]\n]*(?:[Cc]ut|left out|omitted|continue)[^\]\n]*\])\s*`)
+var cutMark = lazy.Regexp(`\s*(?:…|\[[^\]\n]*(?:[Cc]ut|left out|omitted|continue)[^\]\n]*\])\s*`)
 
 // MaskCut is [Secrets.Mask] for text that may have been cut in the middle of a secret.
 func (s *Secrets) MaskCut(text string) string {
@@ -86,7 +87,7 @@ func (s *Secrets) MaskCut(text string) string {
 	}
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	pieces, marks := cutMark.Split(text, -1), cutMark.FindAllString(text, -1)
+	pieces, marks := cutMark().Split(text, -1), cutMark().FindAllString(text, -1)
 	var out strings.Builder
 	for i, piece := range pieces {
 		for _, value := range s.values {

@@ -4,16 +4,15 @@ package frontmatter
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
 
+	"github.com/steward/steward/internal/base/lazy"
 	"github.com/steward/steward/internal/base/userfile"
 )
 
@@ -38,13 +37,9 @@ type Field struct {
 }
 
 var (
-	opening = lazily(`\A\s*---[ \t]*\n`)
-	closing = lazily(`(?m)^---[ \t]*$`)
+	opening = lazy.Regexp(`\A\s*---[ \t]*\n`)
+	closing = lazy.Regexp(`(?m)^---[ \t]*$`)
 )
-
-func lazily(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
 
 // Parse splits the text of the file at path.
 func Parse(path, text string) (d Document, err error) {
@@ -115,7 +110,7 @@ func parse(text string) (ast.Node, error) {
 
 // keyAndValue matches a top-level key whose value starts on the same line,
 // with the indented lines that continue it.
-var keyAndValue = lazily(`(?m)^[\w-]+:[ \t]+[^\s|>].*(\n+[ \t]+\S.*)*`)
+var keyAndValue = lazy.Regexp(`(?m)^[\w-]+:[ \t]+[^\s|>].*(\n+[ \t]+\S.*)*`)
 
 // quoteBrokenValues mends the commonest mistake, which is prose that YAML takes
 // for syntax, as in "description: Tidy notes: weekly". It moves no line.
