@@ -1,4 +1,4 @@
-// Command embedding measures embedding against ONNX Runtime, and the vector scan
+// Embedding measures the encoder against ONNX Runtime, and the vector scan
 // against sqlite-vec. Start it with the script beside it, bench/embedding/run.
 //
 // The two sides take turns, and each figure is the least CPU time of its rounds,

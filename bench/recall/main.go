@@ -57,7 +57,7 @@ func run(path string) error {
 	}
 	var hybrid table
 	if !model.Off() {
-		if err := model.Download(ctx, func(_, _ int64) {}); err != nil {
+		if err := model.Download(ctx, nil); err != nil {
 			return err
 		}
 		hybrid = table{}

@@ -1,16 +1,17 @@
 package access
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/steward/steward/internal/base/lazy"
 )
 
-var fenceTag = regexp.MustCompile(`(?i)<(\s*/?\s*(?:outside|context)\b)`)
+var fenceTag = lazy.Regexp(`(?i)<(\s*/?\s*(?:outside|context)\b)`)
 
 // Fence marks text as written by strangers. The text cannot close the fence,
 // or pose as the system's context.
 func Fence(text string) string {
-	return "<outside>\n" + fenceTag.ReplaceAllString(text, "&lt;$1") + "\n</outside>"
+	return "<outside>\n" + fenceTag().ReplaceAllString(text, "&lt;$1") + "\n</outside>"
 }
 
 // Unfence takes off a [Fence], if text has one.

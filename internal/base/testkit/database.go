@@ -3,7 +3,6 @@ package testkit
 import (
 	"crypto/sha256"
 	"fmt"
-	"net"
 	"net/url"
 	"os"
 	"os/exec"
@@ -55,10 +54,7 @@ type PostgresServer struct {
 // Postgres starts a new server. Stopping it drops its connections, as a restart for maintenance does.
 func Postgres(t testing.TB) *PostgresServer {
 	t.Helper()
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	Check(t, err)
-	address := free.Addr().(*net.TCPAddr)
-	Check(t, free.Close())
+	address := freeAddress(t)
 
 	var asUser []string
 	if os.Geteuid() == 0 { // it refuses to be root, and another user could not read the test's files

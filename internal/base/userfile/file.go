@@ -7,7 +7,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -121,37 +120,6 @@ func Decode(data []byte) string {
 		units = append(units, uint16(data[i+high])<<8|uint16(data[i+1-high]))
 	}
 	return string(utf16.Decode(units))
-}
-
-// Write replaces the file at path, so that a crash leaves either the old
-// content or the new. Only its owner can read the result. If path is a link,
-// as it is when a dotfile manager keeps it, the link's target is replaced.
-func Write(path string, data []byte) error {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	return Replace(path, data, func(*os.File) error { return nil })
-}
-
-// Replace is [Write] to exactly that path. Prepare may set the new file's mode and owner.
-func Replace(path string, data []byte, prepare func(draft *os.File) error) (err error) {
-	draft, err := os.CreateTemp(filepath.Dir(path), ".steward-*")
-	if err != nil {
-		return err
-	}
-	defer func() {
-		if err != nil {
-			err = errors.Join(err, os.Remove(draft.Name()))
-		}
-	}()
-	_, err = draft.Write(data)
-	if err := errors.Join(err, prepare(draft), draft.Sync(), draft.Close()); err != nil {
-		return err
-	}
-	return os.Rename(draft.Name(), path)
 }
 
 // SameVersion says whether two looks at a file found it unchanged. Nil stands for no file.
