@@ -3,10 +3,12 @@
 package sandbox
 
 import (
+	"context"
 	"fmt"
 	"net"
 	"os"
 	"os/exec"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -165,25 +167,43 @@ func TestProcessGuards(t *testing.T) {
 
 func TestNoDescendantOutlivesTheCommand(t *testing.T) {
 	for _, how := range []string{"setsid", "setpgid"} {
-		for name, rest := range map[string]string{"exit": "", "timeout": "; trap '' TERM; sleep 60"} {
-			t.Run(how+"/"+name, func(t *testing.T) {
-				w := newWorld(t)
-				script := "$SELF attempt " + how + rest
-				survives := func(cmd *exec.Cmd) bool {
-					out := testkit.Must(shell.Run(t.Context(), cmd, 2*time.Second, 1000)).Text
-					var pid int
-					if _, err := fmt.Sscan(out, &pid); err != nil {
-						t.Fatalf("no process id in %q", out)
+		leave := "$SELF attempt " + how + " > pid"
+		t.Run(how+"/exit", func(t *testing.T) {
+			w := newWorld(t)
+			w.run(w.confined(w.enter(writeWork), leave))
+			testkit.Equal(t, w.survivor(), false)
+
+			// A new process has its command line only a moment after it has started.
+			w.run(w.command(leave + `; until grep -q sleep "/proc/$(cat pid)/cmdline"; do :; done`))
+			testkit.Equal(t, w.survivor(), true)
+		})
+		t.Run(how+"/stopped", func(t *testing.T) {
+			w := newWorld(t)
+			ctx, stop := context.WithCancel(t.Context())
+			defer stop()
+			cmd := w.confined(w.enter(writeWork), leave+"; trap '' TERM; : > ready; sleep 60")
+			go func() {
+				for ; ctx.Err() == nil; time.Sleep(5 * time.Millisecond) {
+					if _, err := os.Stat(w.dir + "/ready"); err == nil {
+						stop()
 					}
-					alive := strings.HasPrefix(testkit.ReadFile(t, fmt.Sprintf("/proc/%d/cmdline", pid)), "sleep")
-					if alive {
-						testkit.Check(t, unix.Kill(pid, unix.SIGKILL))
-					}
-					return alive
 				}
-				testkit.Equal(t, survives(w.confined(w.enter(readWork), script)), false)
-				testkit.Equal(t, survives(w.command("$SELF attempt "+how+"; sleep 0.1")), true)
-			})
-		}
+			}()
+			_, err := shell.Run(ctx, cmd, time.Minute, 1000)
+			testkit.Fails(t, err, "canceled")
+			testkit.Equal(t, w.survivor(), false)
+		})
 	}
+}
+
+// survivor reports whether the process in the file "pid" lives, and ends it.
+func (w *world) survivor() bool {
+	w.Helper()
+	pid, err := strconv.Atoi(strings.TrimSpace(testkit.ReadFile(w, w.dir+"/pid")))
+	testkit.Check(w, err)
+	alive := strings.HasPrefix(testkit.ReadFile(w, fmt.Sprintf("/proc/%d/cmdline", pid)), "sleep")
+	if alive {
+		testkit.Check(w, unix.Kill(pid, unix.SIGKILL))
+	}
+	return alive
 }

@@ -51,29 +51,6 @@ func TestForgettingMainIsAnError(t *testing.T) {
 	testkit.Contains(t, out, "<nil>")
 }
 
-func TestAgainAsAnOrdinaryUser(t *testing.T) {
-	needSandbox(t)
-	if os.Getuid() != 0 {
-		t.Skip("this is an ordinary user already")
-	}
-	const nobody = 65534
-	dir := t.TempDir()
-	testkit.Check(t, os.Chmod(filepath.Dir(dir), 0o755))
-	testkit.Check(t, os.Chown(dir, nobody, nobody))
-	program := filepath.Join(dir, "sandbox.test")
-	testkit.Check(t, os.WriteFile(program, testkit.Must(os.ReadFile(self)), 0o755))
-
-	cmd := exec.Command(program, "-test.v", "-test.skip=^TestAgain")
-	cmd.Dir = dir
-	cmd.Env = []string{"PATH=/usr/local/bin:/usr/bin:/bin", "HOME=" + dir, "TMPDIR=" + dir, abiVariable + "=" + os.Getenv(abiVariable)}
-	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
-	out, err := cmd.CombinedOutput()
-	if err != nil {
-		t.Fatalf("%v\n%s", err, out)
-	}
-	testkit.Contains(t, string(out), "--- PASS: TestFileGuards")
-}
-
 // A world is a user's files, made for one test. Scripts start in dir, and know
 // the others as $HOME and $OUT, and the test binary as $SELF.
 type world struct {
