@@ -81,7 +81,7 @@ linters:
 
     # Imports point down. From the top, the floors are:
     #
-    #   faces      internal/{cli,tui,web,mcpserve,daemon,backup,surface}, and internal/terminal, which they share
+    #   faces      internal/{cli,tui,web,mcpserve,daemon,backup,doctor,surface}, and internal/terminal, which they share
     #   moving in  internal/movein
     #   assistant  internal/assistant
     #   features   every package in internal/ that is not named here
@@ -151,8 +151,10 @@ linters:
           files:
             - "${base-path}/internal/**"
             - "!${base-path}/internal/{base,home,store,sandbox,embedding,recall,awl,trigger,event,queue,fleet}/**"
-            - &not-above "!${base-path}/internal/{assistant,movein,chat,cli,tui,web,mcpserve,daemon,backup,terminal,surface}/**"
+            - &not-above "!${base-path}/internal/{assistant,movein,chat,cli,tui,web,mcpserve,daemon,backup,doctor,terminal,surface}/**"
             - "!${base-path}/internal/schedule/**" # it joins actions, runs and notifications in one transaction
+            - "!${base-path}/internal/deploy/compose.go" # these two speak to deploy/inside, the half in the containers
+            - "!${base-path}/internal/deploy/run.go"
             - "!${base-path}/internal/memory/chart/**" # it draws what its parent holds
             - "!$test"
           deny:
@@ -169,7 +171,7 @@ linters:
 
         below-faces:
           list-mode: lax
-          files: ["${base-path}/internal/**", "!${base-path}/internal/{cli,tui,web,mcpserve,daemon,backup,terminal,surface}/**", "!${base-path}/internal/tracing/*_test.go"] # those trace whole commands
+          files: ["${base-path}/internal/**", "!${base-path}/internal/{cli,tui,web,mcpserve,daemon,backup,doctor,terminal,surface}/**", "!${base-path}/internal/tracing/*_test.go"] # those trace whole commands
           deny:
             - { pkg: github.com/steward/steward/internal/cli, desc: &no-face only a face imports a face }
             - { pkg: github.com/steward/steward/internal/daemon, desc: *no-face }

@@ -5,14 +5,13 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/steward/steward/internal/action"
 	"github.com/steward/steward/internal/awl"
 	"github.com/steward/steward/internal/base/access"
+	"github.com/steward/steward/internal/base/lazy"
 	"github.com/steward/steward/internal/home"
 	"github.com/steward/steward/internal/session"
 	"github.com/steward/steward/internal/usage"
@@ -80,7 +79,7 @@ func (a *Assistant) VetAction(_ context.Context, act action.Action) (v action.Ve
 }
 
 // Secrets hold dollar signs, so without braces only the whole of one can be a variable.
-var secretVariable = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{[^}]*\}|^\$[A-Z_][A-Z0-9_]*$`) })
+var secretVariable = lazy.Regexp(`\$\{[^}]*\}|^\$[A-Z_][A-Z0-9_]*$`)
 
 // WebhookSecret returns the secret of an action's trigger, or "". One that uses
 // a variable which is not set is no secret, since anyone could guess it.
@@ -160,9 +159,6 @@ func (a *Assistant) price(ctx context.Context, f *action.Firing) error {
 	f.CostUSD = total.Cost
 	return err
 }
-
-// ArchiveActions moves the one-time actions that are over to the archive, and returns how many those were.
-func (a *Assistant) ArchiveActions(ctx context.Context) (int, error) { return a.Schedule.Archive(ctx) }
 
 // RunAction fires an action now, and drives its run in the foreground. A
 // reminder has none, so its outcome is blank.

@@ -1,8 +1,3 @@
-// Package assistant connects the features, and drives runs.
-//
-// Every run takes one path: its lease is taken, a fresh agent is built from
-// the settings, and that agent resumes from the session's log. So a new
-// message, a crash and a pause are all the same to the code that follows.
 package assistant
 
 import (
@@ -167,6 +162,9 @@ func (a *Assistant) ServerEntries() ([]servers.Entry, error) {
 	return entries, err
 }
 
+// ReportFiles returns the reports that are written for the user, as opposed to those on runs.
+func (a *Assistant) ReportFiles() *report.Store { return &report.Store{Home: a.Home, DB: a.DB} }
+
 // Close stops the servers and closes the database.
 func (a *Assistant) Close() error {
 	defer a.tracer.Close()
@@ -174,61 +172,4 @@ func (a *Assistant) Close() error {
 		a.pool.Close()
 	}
 	return errors.Join(a.Memory.Index.Close(), a.DB.Close())
-}
-
-// A Report is a run with what it and its children used.
-type Report struct {
-	session.Run
-	usage.Total
-	*Flow // only for a workflow
-}
-
-// Report adds a run's usage to it.
-func (a *Assistant) Report(ctx context.Context, id string) (Report, error) {
-	run, err := a.Sessions.Run(ctx, id)
-	if err != nil {
-		return Report{}, err
-	}
-	return a.report(ctx, run)
-}
-
-// Reports is [Assistant.Report] for the runs that a filter admits.
-func (a *Assistant) Reports(ctx context.Context, filter session.Filter) ([]Report, error) {
-	runs, err := a.Sessions.Runs(ctx, filter)
-	if err != nil {
-		return nil, err
-	}
-	reports, ids := make([]Report, len(runs)), make([]string, len(runs))
-	for i, run := range runs {
-		ids[i] = run.ID
-	}
-	totals, err := a.Usage.OfRoots(ctx, ids) // at once, since a query for each would take most of the time
-	if err != nil {
-		return nil, err
-	}
-	for i, run := range runs {
-		if run.Parent == "" && run.Kind != KindWorkflow {
-			reports[i] = Report{Run: run, Total: totals[i]}
-		} else if reports[i], err = a.report(ctx, run); err != nil {
-			return nil, err
-		}
-	}
-	return reports, nil
-}
-
-func (a *Assistant) report(ctx context.Context, run session.Run) (r Report, err error) {
-	r.Run = run
-	if r.Total, err = a.total(ctx, run.ID); err == nil && run.Kind == KindWorkflow {
-		r.Flow, err = a.flow(ctx, run)
-	}
-	return r, err
-}
-
-// total returns what a run and its descendants have used.
-func (a *Assistant) total(ctx context.Context, id string) (usage.Total, error) {
-	family, err := a.Sessions.Family(ctx, id)
-	if err != nil {
-		return usage.Total{}, err
-	}
-	return a.Usage.OfRuns(ctx, family)
 }

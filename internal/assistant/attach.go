@@ -4,11 +4,13 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 
 	"github.com/steward/steward"
 	"github.com/steward/steward/internal/base/document"
+	"github.com/steward/steward/internal/base/userfile"
 	"github.com/steward/steward/internal/session"
 )
 
@@ -74,4 +76,18 @@ func ReadAttachment(name string, from io.Reader) (Attachment, error) {
 		note = strings.TrimSpace(note + " HTML as Markdown; read_file with raw=true shows a file's source.")
 	}
 	return Attachment{Name: name, Note: note, Text: strings.TrimRight(strings.ToValidUTF8(string(text), "\uFFFD"), "\r\n")}, nil
+}
+
+// AttachFile is [ReadAttachment] for a file.
+func AttachFile(name, path string) (Attachment, error) {
+	path, err := userfile.ExpandHome(path)
+	if err != nil {
+		return Attachment{}, err
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return Attachment{}, err
+	}
+	defer f.Close()
+	return ReadAttachment(name, f)
 }

@@ -76,7 +76,7 @@ func (d *driver) startBackground(ctx context.Context, in backgroundArgs) (string
 	} else if err != nil {
 		return "", err
 	}
-	if !d.Tended() {
+	if !d.tended() {
 		return "Task " + id + " is queued. Tell the user that it starts with the next chat, with steward serve, or with steward runs resume " + id + ".", nil
 	}
 	return "Task " + id + " has started. Do not wait for it: the user is notified of its result.", nil
@@ -193,8 +193,8 @@ func (a *Assistant) announceEnd(ctx context.Context, id string, failure error) {
 	}
 }
 
-// Tended says whether background tasks are being driven, by this process or by a daemon.
-func (a *Assistant) Tended() bool { return a.tending.Load() || a.Serving() }
+// tended says whether background tasks are being driven, by this process or by a daemon.
+func (a *Assistant) tended() bool { return a.tending.Load() || a.Serving() }
 
 // Tend drives the background tasks while there is no daemon to do so. When ctx
 // ends they are interrupted, and go on with the next chat or daemon.

@@ -8,7 +8,6 @@ import (
 
 	"github.com/steward/steward"
 	"github.com/steward/steward/internal/compact"
-	"github.com/steward/steward/internal/models"
 	"github.com/steward/steward/internal/policy"
 	"github.com/steward/steward/internal/session"
 	"github.com/steward/steward/internal/usage"
@@ -61,15 +60,6 @@ func (a *Assistant) Standing(ctx context.Context, id string, besides ...string) 
 	return s, errors.Join(err, listing, adding, reading)
 }
 
-// CheckModel returns the model that a name stands for, if it is set up.
-func (a *Assistant) CheckModel(name string) (models.Spec, error) {
-	spec, err := a.Models.Main(name)
-	if err != nil {
-		return spec, err
-	}
-	return spec, a.usable(spec)
-}
-
 // between returns a driver for work between a session's runs, which is charged
 // to the last of them. It is nil if there has been none.
 func (a *Assistant) between(ctx context.Context, id string, face Face) (*driver, error) {
@@ -78,7 +68,7 @@ func (a *Assistant) between(ctx context.Context, id string, face Face) (*driver,
 		return nil, err
 	}
 	m := Message{Session: id}
-	if err := a.takeSettings(ctx, &m); err != nil {
+	if err := a.Inherit(ctx, m.Session, &m.Options); err != nil {
 		return nil, err
 	}
 	p, err := a.plan(ctx, m.Options)

@@ -128,10 +128,3 @@ func (t *toolset) skillList() string {
 	}
 	return t.shelf.Prompt()
 }
-
-func paragraphs(parts ...string) string {
-	for i := range parts {
-		parts[i] = strings.TrimSpace(parts[i])
-	}
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n")
-}

@@ -17,8 +17,8 @@ import (
 // stopping, and not the user. A run is then left interrupted, and not cancelled.
 var ErrSuspend = errors.New("the daemon is stopping")
 
-// ErrKeyUsed refuses a message whose key is that of a different one.
-var ErrKeyUsed = errors.New("that key has been used for another message")
+// errKeyUsed refuses a message whose key is that of a different one.
+var errKeyUsed = errors.New("that key has been used for another message")
 
 // AskLater is [Assistant.Ask] for a face that drives no run. It returns once the
 // run is stored for the daemon. A message that is sent again with the same key,
@@ -47,7 +47,7 @@ func (a *Assistant) AskLater(ctx context.Context, m Message, key string) (run st
 	}
 	draft.Run.ID = id
 	if err := a.DB.WriteDurably(ctx, func(tx *sql.Tx) error { return session.Enqueue(ctx, tx, draft) }); err != nil {
-		if run, lookup := a.sentBefore(ctx, m, id); run != "" || errors.Is(lookup, ErrKeyUsed) {
+		if run, lookup := a.sentBefore(ctx, m, id); run != "" || errors.Is(lookup, errKeyUsed) {
 			return run, lookup // its twin has overtaken it
 		}
 		return "", fmt.Errorf("storing the message: %w", err)
@@ -65,7 +65,7 @@ func (a *Assistant) sentBefore(ctx context.Context, m Message, id string) (strin
 		return a.DB.Metadata(ctx, answerKey+id)
 	}
 	if m.takeDirectives(); err != nil || run.Prompt != m.Text || run.Session != cmp.Or(m.Session, run.Session) {
-		return "", cmp.Or(err, ErrKeyUsed)
+		return "", cmp.Or(err, errKeyUsed)
 	}
 	return id, nil
 }

@@ -145,6 +145,11 @@ type Synthesis struct {
 	Links   int `json:"links"`
 }
 
+// Summary puts it in words.
+func (s Synthesis) Summary() string {
+	return fmt.Sprintf("Facts learnt: %d. Reports saved: %d. Links found: %d.", s.Facts, s.Reports, s.Links)
+}
+
 // Synthesize learns from every session, snapshots the reports that have
 // changed, and links the new facts. With nothing new it calls no model.
 func (a *Assistant) Synthesize(ctx context.Context) (Synthesis, error) {
@@ -157,7 +162,7 @@ func (d *driver) tidyMemory(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return d.say(ctx, fmt.Sprintf("Facts learnt: %d. Reports read: %d. Links made: %d.", s.Facts, s.Reports, s.Links))
+	return d.say(ctx, s.Summary())
 }
 
 func (a *Assistant) synthesize(ctx context.Context, mainModel string, account usage.Account, budget *usage.Budget) (s Synthesis, err error) {
@@ -188,7 +193,7 @@ func (a *Assistant) synthesize(ctx context.Context, mainModel string, account us
 }
 
 func (a *Assistant) snapshotReports(ctx context.Context) (changed int, err error) {
-	reports := &report.Store{Home: a.Home, DB: a.DB}
+	reports := a.ReportFiles()
 	list, err := reports.List()
 	if err != nil {
 		return 0, err

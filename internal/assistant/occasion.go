@@ -47,6 +47,18 @@ func (a *Assistant) Workspace(act action.Action) (string, error) {
 	return dir, nil
 }
 
+// UsualWorkspace makes the folder in which runs work when there is no current one to speak of, and returns it.
+func (a *Assistant) UsualWorkspace() (string, error) {
+	dir, err := a.Workspace(action.Action{})
+	if err != nil {
+		return "", err
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return "", fmt.Errorf("making the workspace: %w", err)
+	}
+	return dir, nil
+}
+
 func (a *Assistant) scriptOf(act action.Action) (*workflow.Program, error) {
 	workspace, err := a.Workspace(act)
 	if err != nil {
@@ -141,14 +153,7 @@ func situation(o schedule.Occasion) string {
 	}
 	if o.Last.Text != "" {
 		text += fmt.Sprintf("Its last result, of %s, so that you can tell what is new:\n%s\n",
-			o.Last.Time.Local().Format(time.DateTime), strings.ReplaceAll(fenceIf(o.Last.Outside, o.Last.Text), "</context", "&lt;/context"))
-	}
-	return text
-}
-
-func fenceIf(outside bool, text string) string {
-	if outside {
-		return access.Fence(text)
+			o.Last.Time.Local().Format(time.DateTime), inContext(fenceIf(o.Last.Outside, o.Last.Text)))
 	}
 	return text
 }
@@ -178,7 +183,7 @@ func describeCause(o schedule.Occasion) string {
 func (a actor) draftWorkflow(ctx context.Context, o schedule.Occasion, run session.Run, p plan) (session.Draft, error) {
 	program, err := a.scriptOf(o.Action)
 	if err == nil && program.NeedsModel() {
-		err = a.checkSettings(program, p)
+		err = a.preflight(program, p)
 	}
 	if err != nil {
 		return session.Draft{}, err

@@ -101,11 +101,7 @@ func (d *driver) soul(ctx context.Context) string {
 func (d *driver) askAboutSoul(ctx context.Context, req steward.Request) iter.Seq2[steward.Event, error] {
 	return func(yield func(steward.Event, error) bool) {
 		defer d.noteIfSlow("reading " + persona.SoulFile + ", which has changed")()
-		spec, err := d.Models.For(models.Synthesis, d.model)
-		var model steward.Model
-		if err == nil {
-			model, err = d.Models.Open(spec, func(m steward.Model) steward.Model { return d.Usage.Meter(m, d.account("soul"), d.budget) })
-		}
+		model, err := d.choreModel(models.Synthesis, d.model, d.account("soul"), &d.budget)
 		if err != nil {
 			yield(steward.Event{}, fmt.Errorf("%w: %w", persona.ErrNotAsked, err))
 			return
@@ -119,13 +115,4 @@ func (d *driver) askAboutSoul(ctx context.Context, req steward.Request) iter.Seq
 			}
 		}
 	}
-}
-
-// checkIdentity finds nothing while there is none.
-func (a *Assistant) checkIdentity() (findings []Finding) {
-	_, _, problems := a.readIdentity()
-	for _, problem := range problems {
-		findings = append(findings, Finding{"identity", Warning, problem.Error()})
-	}
-	return findings
 }

@@ -5,13 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/steward/steward"
-	"github.com/steward/steward/internal/base/access"
+	"github.com/steward/steward/internal/base/lazy"
 	"github.com/steward/steward/internal/home"
 	"github.com/steward/steward/internal/memory"
 	"github.com/steward/steward/internal/policy"
@@ -41,11 +40,11 @@ const (
 	maxTurn       = 20_000 // bytes of a turn that are remembered
 )
 
-var directive = regexp.MustCompile(`^\s*@no-(kg|history)(?:\s+|$)`)
+var directive = lazy.Regexp(`^\s*@no-(kg|history)(?:\s+|$)`)
 
 // takeDirectives moves a leading @no-kg or @no-history from the text to the options.
 func (m *Message) takeDirectives() {
-	for match := directive.FindStringSubmatch(m.Text); match != nil; match = directive.FindStringSubmatch(m.Text) {
+	for match := directive().FindStringSubmatch(m.Text); match != nil; match = directive().FindStringSubmatch(m.Text) {
 		if m.Text = m.Text[len(match[0]):]; match[1] == "kg" {
 			m.Context = contextNone
 		} else {
@@ -139,10 +138,7 @@ func (a *Assistant) gatherNews(ctx context.Context, r *recollection) error {
 	news, err := a.Outbox.Recent(ctx, time.Now().Add(-15*time.Minute), 5)
 	share := r.room / 2
 	for _, n := range slices.Backward(news) {
-		text := oneLine(n.Title+": "+n.Message, r.longest/2)
-		if n.Outside {
-			text = strings.ReplaceAll(access.Fence(text), "\n", "")
-		}
+		text := excerpt(n.Title+": "+n.Message, r.longest/2, n.Outside)
 		line := fmt.Sprintf("- %s, notification: %s", n.Time.Local().Format("15:04"), text)
 		if (!n.Outside || !r.trusted) && !strings.Contains(r.told, line) && r.addLine(line, share) {
 			share, r.outside = share-len(line)-1, r.outside || n.Outside
@@ -157,10 +153,7 @@ func (r *recollection) add(items []memory.Item, share int) {
 		if item.Source.Outside && r.trusted {
 			continue
 		}
-		text := oneLine(item.Text, r.longest)
-		if item.Source.Outside {
-			text = strings.ReplaceAll(access.Fence(text), "\n", "")
-		}
+		text := excerpt(item.Text, r.longest, item.Source.Outside)
 		line := fmt.Sprintf("- %s, %s in %s: %s", day(item.Time), item.Speaker, oneLine(item.Conversation, 40), text)
 		if item.Kind == recall.Fact {
 			line = fmt.Sprintf("- since %s, %s:%s, from %s: %s", day(item.ValidFrom), item.Type, item.Key, item.Source, text)
@@ -178,7 +171,7 @@ func (r *recollection) add(items []memory.Item, share int) {
 }
 
 func (r *recollection) addLine(line string, share int) bool {
-	line = strings.ReplaceAll(line, "</context", "&lt;/context")
+	line = inContext(line)
 	if len(line) >= min(share, r.room) || slices.Contains(r.lines, line) {
 		return false
 	}
@@ -186,18 +179,12 @@ func (r *recollection) addLine(line string, share int) bool {
 	return true
 }
 
+// excerpt returns the start of a text as one line, with any fence on that line too.
+func excerpt(text string, limit int, outside bool) string {
+	return strings.ReplaceAll(fenceIf(outside, oneLine(text, limit)), "\n", "")
+}
+
 func day(t time.Time) string { return t.Local().Format(time.DateOnly) }
-
-func oneLine(text string, limit int) string {
-	return clipped(strings.Join(strings.Fields(text), " "), limit)
-}
-
-func clipped(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit], "") + "…"
-}
 
 // rememberTurn makes one side of a run findable from other sessions.
 func (d *driver) rememberTurn(ctx context.Context, speaker steward.Role, text string) error {
@@ -244,7 +231,7 @@ func (a *Assistant) embedMeanwhile(ctx context.Context) (stop func()) {
 			return
 		case <-time.After(100 * time.Millisecond): // by then the request is on its way
 		}
-		if err := a.Memory.Index.Embed(ctx, func(int, int) {}); err != nil && ctx.Err() == nil {
+		if err := a.Memory.Index.Embed(ctx, nil); err != nil && ctx.Err() == nil {
 			a.Log.WarnContext(ctx, "some memories have no vector yet", "error", err)
 		}
 	}()

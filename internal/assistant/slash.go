@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"strings"
 
 	"github.com/steward/steward/internal/base/access"
+	"github.com/steward/steward/internal/base/lazy"
 	"github.com/steward/steward/internal/policy"
 	"github.com/steward/steward/internal/session"
 	"github.com/steward/steward/skill"
@@ -22,15 +22,15 @@ func (e *UnknownCommandError) Error() string {
 }
 
 var (
-	slashed = regexp.MustCompile(`^/([\w:.-]+)(?:/(\S+))?(?:\s+|$)`)
-	quoted  = regexp.MustCompile(`(?:"[^"]*"|'[^']*'|\S)+`)
-	quotes  = regexp.MustCompile(`"([^"]*)"|'([^']*)'`)
+	slashed = lazy.Regexp(`^/([\w:.-]+)(?:/(\S+))?(?:\s+|$)`)
+	quoted  = lazy.Regexp(`(?:"[^"]*"|'[^']*'|\S)+`)
+	quotes  = lazy.Regexp(`"([^"]*)"|'([^']*)'`)
 )
 
 // expand replaces "/skill ARGS" or "/server/prompt ARGS" with what it stands
 // for. A message that merely starts with a path is left as it is.
 func (a *Assistant) expand(ctx context.Context, m *Message, p plan, face Face) error {
-	match := slashed.FindStringSubmatch(m.Text)
+	match := slashed().FindStringSubmatch(m.Text)
 	if match == nil {
 		return nil
 	}
@@ -56,9 +56,9 @@ func (a *Assistant) expand(ctx context.Context, m *Message, p plan, face Face) e
 	if err != nil {
 		return err
 	}
-	words := quoted.FindAllString(m.Text[len(match[0]):], -1)
+	words := quoted().FindAllString(m.Text[len(match[0]):], -1)
 	for i := range words {
-		words[i] = quotes.ReplaceAllString(words[i], "$1$2")
+		words[i] = quotes().ReplaceAllString(words[i], "$1$2")
 	}
 	values, err := prompt.Bind(words)
 	if err != nil {

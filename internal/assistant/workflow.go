@@ -13,7 +13,6 @@ import (
 	"github.com/steward/steward/internal/awl"
 	"github.com/steward/steward/internal/goal"
 	"github.com/steward/steward/internal/policy"
-	"github.com/steward/steward/internal/report"
 	"github.com/steward/steward/internal/session"
 	"github.com/steward/steward/internal/store"
 	"github.com/steward/steward/internal/workflow"
@@ -61,7 +60,7 @@ func (a *Assistant) RunScript(ctx context.Context, name string, vars awl.Vars, o
 	options.Allow = append(options.Allow, policy.Commands(program.Commands)...)
 	draft, err := a.draftScript(ctx, session.Run{ID: store.NewID(), Options: options}, program, vars)
 	if err == nil && program.NeedsModel() {
-		err = a.checkSettings(program, plan)
+		err = a.preflight(program, plan)
 	}
 	if err != nil {
 		return Outcome{Err: err}
@@ -83,8 +82,8 @@ func (a *Assistant) RunScript(ctx context.Context, name string, vars awl.Vars, o
 	return a.drive(ctx, lease, plan, face)
 }
 
-// checkSettings finds a fault in the settings before the first task has any effect.
-func (a *Assistant) checkSettings(program *workflow.Program, p plan) error {
+// preflight finds a fault in the settings before the first task has any effect.
+func (a *Assistant) preflight(program *workflow.Program, p plan) error {
 	if p.noModel != nil {
 		return p.noModel
 	}
@@ -105,7 +104,7 @@ func (a *Assistant) checkSettings(program *workflow.Program, p plan) error {
 
 // draftScript fixes the variables with which a script starts.
 func (a *Assistant) draftScript(ctx context.Context, run session.Run, program *workflow.Program, given awl.Vars) (session.Draft, error) {
-	reports, err := (&report.Store{Home: a.Home}).Dir()
+	reports, err := a.ReportFiles().Dir()
 	if err != nil {
 		return session.Draft{}, err
 	}
@@ -272,30 +271,4 @@ func (a *Assistant) Cancel(ctx context.Context, id string) error {
 	}
 	a.pruneScratch(ctx, time.Time{})
 	return nil
-}
-
-// A Flow is what a workflow's [Report] has besides.
-type Flow struct {
-	Return        awl.Value `json:"return"`
-	Notifications []string  `json:"notifications"`
-}
-
-func (a *Assistant) flow(ctx context.Context, run session.Run) (*Flow, error) {
-	ends, err := session.NotesOf[scriptEnd](ctx, a.Sessions, run, kindEnded)
-	if err != nil {
-		return nil, err
-	}
-	flow := &Flow{Return: last(ends).Return, Notifications: []string{}}
-	notified, err := session.NotesOf[workflow.Entry](ctx, a.Sessions, run, kindNotified)
-	for _, entry := range notified {
-		flow.Notifications = append(flow.Notifications, entry.Text)
-	}
-	return flow, err
-}
-
-func last[T any](list []T) (zero T) {
-	if len(list) == 0 {
-		return zero
-	}
-	return list[len(list)-1]
 }

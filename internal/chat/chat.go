@@ -13,7 +13,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/steward/steward"
 	"github.com/steward/steward/internal/assistant"
@@ -256,7 +255,7 @@ func (c *Chat) Close(ctx context.Context, face Face) error {
 
 // clearContext ends the session's context level, which does not outlast a chat.
 func (c *Chat) clearContext(ctx context.Context) error {
-	return c.configure(context.WithoutCancel(ctx), func(s *session.Settings) { s.Context, s.SetAt, s.SetBy = "", time.Time{}, "" })
+	return c.assistant.SetContext(context.WithoutCancel(ctx), c.Session(), "")
 }
 
 // leave is for a session that the chat is about to be out of.

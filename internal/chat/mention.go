@@ -4,18 +4,17 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/steward/steward/internal/assistant"
+	"github.com/steward/steward/internal/base/lazy"
 	"github.com/steward/steward/internal/base/userfile"
 )
 
 const maxMentions = 20
 
-var mention = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^|\s)@(?:"([^"\n]+)"|(\S+))`) })
+var mention = lazy.Regexp(`(?:^|\s)@(?:"([^"\n]+)"|(\S+))`)
 
 // mentions reads the files that a text names as @FILE. Any other word with an @, such as a person's handle, is only text.
 func (c *Chat) mentions(text string, face Face) (attachments []assistant.Attachment, _ error) {
@@ -33,7 +32,7 @@ func (c *Chat) mentions(text string, face Face) (attachments []assistant.Attachm
 		if len(attachments) == maxMentions {
 			return nil, fmt.Errorf("a message can attach at most %d files; name their folder instead", maxMentions)
 		}
-		attachment, err := read(name, path)
+		attachment, err := assistant.AttachFile(name, path)
 		if err != nil {
 			return nil, fmt.Errorf("cannot attach the file: %w", err)
 		}
@@ -59,13 +58,4 @@ func (c *Chat) locate(name string) string {
 		return path
 	}
 	return filepath.Join(c.options.Workspace, name)
-}
-
-func read(name, path string) (assistant.Attachment, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return assistant.Attachment{}, err
-	}
-	defer f.Close()
-	return assistant.ReadAttachment(name, f)
 }

@@ -106,10 +106,17 @@ func brief(text string, length int) string {
 // choose has the user pick one of some choices, or type something else. It
 // returns "" if they decline, or if nobody can be asked; the choices are then only listed.
 func choose(ctx context.Context, face Face, question string, choices []string, how string) (string, error) {
-	prompt := face.Prompter()
-	if prompt == nil {
+	if face.Prompter() == nil {
 		face.Print(strings.Join(choices, "\n"))
 		face.Note(how)
+	}
+	return ask(ctx, face, question, choices...)
+}
+
+// ask returns the user's answer, or "" if they decline or nobody can be asked.
+func ask(ctx context.Context, face Face, question string, choices ...string) (string, error) {
+	prompt := face.Prompter()
+	if prompt == nil {
 		return "", nil
 	}
 	answer, err := prompt(ctx, access.Question{Kind: access.KindQuestion, Text: question, Choices: choices})

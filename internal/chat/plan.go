@@ -5,8 +5,6 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/steward/steward/internal/assistant"
-	"github.com/steward/steward/internal/base/access"
 	"github.com/steward/steward/internal/session"
 )
 
@@ -41,25 +39,14 @@ func (c *Chat) plan(ctx context.Context, in Input, face Face) error {
 }
 
 func (c *Chat) seekVerdict(ctx context.Context, face Face) error {
-	ask := func(text string, choices ...string) (string, error) {
-		prompt := face.Prompter()
-		if prompt == nil {
-			return "", nil
-		}
-		answer, err := prompt(ctx, access.Question{Kind: access.KindQuestion, Text: text, Choices: choices})
-		if answer.Denied || errors.Is(err, session.ErrWaiting) || ctx.Err() != nil {
-			return "", nil
-		}
-		return strings.TrimSpace(assistant.Chosen(choices, answer.Text)), err
-	}
-	answer, err := ask("Carry out this plan?", approve, revise, reject)
+	answer, err := ask(ctx, face, "Carry out this plan?", approve, revise, reject)
 	switch strings.ToLower(answer) {
 	case "approve", "yes", "y":
 		return c.settlePlan(ctx, true, face)
 	case "reject", "no", "n":
 		return c.settlePlan(ctx, false, face)
 	case "revise":
-		answer, err = ask("What should change?")
+		answer, err = ask(ctx, face, "What should change?")
 	}
 	if answer == "" {
 		face.Note(verdicts)

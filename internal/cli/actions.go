@@ -76,7 +76,7 @@ func (c *cli) listActions(ctx context.Context, a *assistant.Assistant, _ []strin
 		s := statuses[i]
 		last, result := "never", s.Note
 		if s.Last != nil {
-			last = minute(s.Last.Time) + " " + s.Last.Status
+			last = when(s.Last.Time) + " " + s.Last.Status
 			result = cmp.Or(s.Note, s.Last.Result)
 		}
 		rows = append(rows, act.Row(&s))
@@ -94,8 +94,6 @@ func (c *cli) listActions(ctx context.Context, a *assistant.Assistant, _ []strin
 	})
 }
 
-func minute(t time.Time) string { return t.Local().Format(time.DateOnly + " 15:04") }
-
 func nextOf(act action.Action, s action.Status) string {
 	switch {
 	case s.Running != "":
@@ -103,7 +101,7 @@ func nextOf(act action.Action, s action.Status) string {
 	case !act.Enabled:
 		return "disabled"
 	case s.Next != nil:
-		return minute(*s.Next)
+		return when(*s.Next)
 	case !act.Trigger.Timed():
 		return "on an event"
 	}
@@ -166,7 +164,7 @@ func writeActionStatus(w io.Writer, act action.Action, s action.Status) {
 	}
 	rows = [][]string{{"TIME", "CAUSE", "STATUS", "RUN", "COST", "RESULT"}}
 	for _, f := range s.History {
-		rows = append(rows, []string{minute(f.Time), f.Cause, f.Status, f.Run, dollars(f.CostUSD), terminal.Line(f.Result, 60)})
+		rows = append(rows, []string{when(f.Time), f.Cause, f.Status, f.Run, dollars(f.CostUSD), terminal.Line(f.Result, 60)})
 	}
 	fmt.Fprintln(w)
 	writeTable(w, rows)
@@ -291,7 +289,7 @@ func (c *cli) deleteAction(ctx context.Context, a *assistant.Assistant, args []s
 }
 
 func (c *cli) archiveActions(ctx context.Context, a *assistant.Assistant, _ []string) error {
-	moved, err := a.ArchiveActions(ctx)
+	moved, err := a.Schedule.Archive(ctx)
 	if err != nil {
 		return err
 	}

@@ -4,15 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/steward/steward/internal/assistant"
-	"github.com/steward/steward/internal/base/userfile"
 	"github.com/steward/steward/internal/home"
 	"github.com/steward/steward/internal/models"
 	"github.com/steward/steward/internal/policy"
@@ -120,7 +117,7 @@ func (c *cli) complete(ctx context.Context, a *assistant.Assistant, message *ass
 
 func (c *cli) attach(ctx context.Context, message *assistant.Message, files []string) error {
 	for _, file := range files {
-		attachment, err := patiently(ctx, c, file, func() (assistant.Attachment, error) { return attachFile(file) })
+		attachment, err := patiently(ctx, c, file, func() (assistant.Attachment, error) { return assistant.AttachFile(filepath.Clean(file), file) })
 		if err != nil {
 			return fmt.Errorf("cannot attach the file: %w", err)
 		}
@@ -143,41 +140,4 @@ func (c *cli) attach(ctx context.Context, message *assistant.Message, files []st
 		message.Attachments = append(message.Attachments, piped)
 	}
 	return err
-}
-
-func attachFile(file string) (assistant.Attachment, error) {
-	path, err := userfile.ExpandHome(file)
-	if err != nil {
-		return assistant.Attachment{}, err
-	}
-	f, err := os.Open(path)
-	if err != nil {
-		return assistant.Attachment{}, err
-	}
-	defer f.Close()
-	return assistant.ReadAttachment(filepath.Clean(file), f)
-}
-
-// patiently waits for a read that may never end, such as that of a pipe which
-// a parent process left open. It says what it is waiting for, and can be interrupted.
-func patiently[T any](ctx context.Context, c *cli, what string, read func() (T, error)) (T, error) {
-	var value T
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		value, err = read()
-		done <- err
-	}()
-	for slow := time.After(3 * time.Second); ; {
-		select {
-		case err := <-done:
-			return value, err
-		case <-slow:
-			if what != "" {
-				c.note("waiting for the end of " + what)
-			}
-		case <-ctx.Done():
-			return *new(T), context.Cause(ctx)
-		}
-	}
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/steward/steward/internal/backup"
-	"github.com/steward/steward/internal/store"
 	"github.com/steward/steward/internal/terminal"
 )
 
@@ -54,7 +53,7 @@ func (c *cli) restoreCommand() *cobra.Command {
 			return err
 		}
 		return c.print(r, func(w io.Writer) {
-			fmt.Fprintf(w, "Restored the backup of %s to %s: %s.\nThe database is %s.\n", when(store.Time{Time: r.Created}), h.Dir, archived(r.Summary), r.Database)
+			fmt.Fprintf(w, "Restored the backup of %s to %s: %s.\nThe database is %s.\n", when(r.Created), h.Dir, archived(r.Summary), r.Database)
 			if r.Saved != "" {
 				fmt.Fprintf(w, "What was there is saved, with its secrets, in %s.\n", r.Saved)
 			}
@@ -77,7 +76,7 @@ func (c *cli) checkBackup(ctx context.Context, file string) error {
 		return err
 	}
 	return c.print(s, func(w io.Writer) {
-		fmt.Fprintf(w, "%s is sound. It is the bot %s as of %s: %s.\n", s.Path, s.Bot, when(store.Time{Time: s.Created}), archived(s))
+		fmt.Fprintf(w, "%s is sound. It is the bot %s as of %s: %s.\n", s.Path, s.Bot, when(s.Created), archived(s))
 		writeArchiveNotes(w, s, "After a restore, enter these secrets again:")
 	})
 }

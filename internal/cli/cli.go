@@ -16,6 +16,7 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/steward/steward/internal/assistant"
 	"github.com/steward/steward/internal/awl"
@@ -87,6 +88,9 @@ func Run(ctx context.Context, args []string, streams Streams) int {
 	if err == nil {
 		return exitDone
 	}
+	if passed, ok := errors.AsType[passedStatusError](err); ok {
+		return int(passed)
+	}
 
 	status, text := exitFailed, err.Error()
 	switch {
@@ -115,6 +119,10 @@ func Run(ctx context.Context, args []string, streams Streams) int {
 func (c *cli) withoutSlash(root *cobra.Command, args []string) []string {
 	out := []string{} // not nil, or cobra would read os.Args
 	for i, arg := range args {
+		if i > 0 && takesValue(root, args[i-1]) {
+			out = append(out, arg)
+			continue
+		}
 		if command, ok := strings.CutPrefix(arg, "/"); ok {
 			path := strings.Split(command, "/")
 			if found, _, _ := root.Find(path[:1]); found == root && path[0] != "help" {
@@ -123,13 +131,23 @@ func (c *cli) withoutSlash(root *cobra.Command, args []string) []string {
 			}
 			return append(append(out, path...), args[i+1:]...)
 		}
-		isValue := i > 0 && (args[i-1] == "--bot" || args[i-1] == "--model" || args[i-1] == "--autonomy")
-		if !isValue && !strings.HasPrefix(arg, "-") {
+		if !strings.HasPrefix(arg, "-") {
 			return append(out, args[i:]...)
 		}
 		out = append(out, arg)
 	}
 	return out
+}
+
+// takesValue says whether arg is a flag of root whose value is the next argument.
+func takesValue(root *cobra.Command, arg string) bool {
+	var flag *pflag.Flag
+	if long, ok := strings.CutPrefix(arg, "--"); ok {
+		flag = root.Flag(long)
+	} else if len(arg) == 2 && arg[0] == '-' {
+		flag = root.Flags().ShorthandLookup(arg[1:])
+	}
+	return flag != nil && flag.NoOptDefVal == ""
 }
 
 // askArguments keeps the flags that ask knows, and leaves the others to the skill or prompt.

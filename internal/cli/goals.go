@@ -11,7 +11,7 @@ import (
 	"github.com/steward/steward/internal/terminal"
 )
 
-func (c *cli) goals() *cobra.Command {
+func (c *cli) goalsCommand() *cobra.Command {
 	cmd := group("goals", "List, pause, resume and cancel goals",
 		c.command("list", "List the goals, also those that have not run yet", c.listGoals),
 		c.command("pause GOAL", "Skip a goal's cycles until it is resumed", c.setGoalStatus(goal.Paused)),

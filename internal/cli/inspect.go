@@ -13,6 +13,7 @@ import (
 
 	"github.com/steward/steward/internal/assistant"
 	"github.com/steward/steward/internal/base/release"
+	"github.com/steward/steward/internal/doctor"
 	"github.com/steward/steward/internal/servers"
 	"github.com/steward/steward/internal/store"
 	"github.com/steward/steward/internal/terminal"
@@ -20,11 +21,11 @@ import (
 
 func (c *cli) doctorCommand() *cobra.Command {
 	cmd := plainCommand("doctor", "Check the settings, database, models and MCP servers", func(ctx context.Context, _ []string) error {
-		var findings []assistant.Finding
+		var findings []doctor.Finding
 		h, log, err := c.openLog()
 		if err != nil {
-			findings = append(findings, assistant.Finding{Check: "settings", Status: assistant.Broken, Detail: err.Error()})
-		} else if findings, err = assistant.Doctor(ctx, h, log); err != nil {
+			findings = append(findings, doctor.Finding{Check: "settings", Status: doctor.Broken, Detail: err.Error()})
+		} else if findings, err = doctor.Examine(ctx, h, log); err != nil {
 			return err
 		}
 		err = c.print(findings, func(w io.Writer) {
@@ -32,7 +33,7 @@ func (c *cli) doctorCommand() *cobra.Command {
 				fmt.Fprintf(w, "%-8s %s: %s\n", f.Status, f.Check, f.Detail)
 			}
 		})
-		if err == nil && slices.ContainsFunc(findings, func(f assistant.Finding) bool { return f.Status == assistant.Broken }) {
+		if err == nil && slices.ContainsFunc(findings, func(f doctor.Finding) bool { return f.Status == doctor.Broken }) {
 			return errors.New("some checks failed")
 		}
 		return err

@@ -21,7 +21,7 @@ func (c *cli) synthesizeCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return c.printLine(s, "Facts learnt: %d. Reports saved: %d. Links found: %d.", s.Facts, s.Reports, s.Links)
+		return c.printLine(s, "%s", s.Summary())
 	})
 }
 

@@ -2,14 +2,12 @@ package cli
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"os/signal"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
-	"github.com/steward/steward/internal/action"
 	"github.com/steward/steward/internal/assistant"
 	"github.com/steward/steward/internal/base/userfile"
 	"github.com/steward/steward/internal/mcpserve"
@@ -64,11 +62,5 @@ func (c *cli) guestWorkspace(a *assistant.Assistant, chosen string) (string, err
 	if users, err = userfile.Resolve(users); err != nil || !userfile.Within(users, dir) {
 		return dir, err
 	}
-	if dir, err = a.Workspace(action.Action{}); err != nil {
-		return "", err
-	}
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return "", fmt.Errorf("making the workspace: %w", err)
-	}
-	return dir, nil
+	return a.UsualWorkspace()
 }

@@ -16,7 +16,6 @@ import (
 	"github.com/steward/steward/internal/assistant"
 	"github.com/steward/steward/internal/home"
 	"github.com/steward/steward/internal/memory"
-	"github.com/steward/steward/internal/store"
 	"github.com/steward/steward/internal/terminal"
 )
 
@@ -112,7 +111,7 @@ func (c *cli) memoryChanges(ctx context.Context, a *assistant.Assistant, args []
 		return err
 	}
 	return printList(c, changes, "No belief has changed in that time.", []string{"TIME", "CHANGE", "ID", "TEXT"}, func(ch memory.Change) []string {
-		return []string{when(store.Time{Time: ch.At}), ch.What, ch.Fact.Name(), terminal.Line(ch.Fact.Text, textWidth)}
+		return []string{when(ch.At), ch.What, ch.Fact.Name(), terminal.Line(ch.Fact.Text, textWidth)}
 	})
 }
 

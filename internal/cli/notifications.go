@@ -3,15 +3,12 @@ package cli
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/steward/steward/internal/assistant"
 	"github.com/steward/steward/internal/notify"
-	"github.com/steward/steward/internal/store"
 	"github.com/steward/steward/internal/terminal"
 )
 
@@ -31,31 +28,18 @@ func (c *cli) notificationsCommand() *cobra.Command {
 	return cmd
 }
 
-type notificationRow struct {
-	notify.Notification
-	Deliveries []notify.Delivery `json:"deliveries"`
-}
-
 func (c *cli) listNotifications(ctx context.Context, outbox *notify.Outbox, limit int) error {
-	recent, err := outbox.Recent(ctx, time.Time{}, limit)
+	rows, err := outbox.Records(ctx, limit)
 	if err != nil {
 		return err
 	}
-	var rows []notificationRow
-	for _, n := range slices.Backward(recent) {
-		deliveries, err := outbox.Deliveries(ctx, n.Seq)
-		if err != nil {
-			return err
-		}
-		rows = append(rows, notificationRow{n, deliveries})
-	}
 	return printList(c, rows, "There are no notifications.", []string{"TIME", "LEVEL", "TITLE", "MESSAGE", "DELIVERY"},
-		func(r notificationRow) []string {
-			return []string{when(store.Time{Time: r.Time}), string(r.Level), terminal.Line(r.Title, 30), terminal.Line(r.Message, 50), r.progress()}
+		func(r notify.Record) []string {
+			return []string{when(r.Time), string(r.Level), terminal.Line(r.Title, 30), terminal.Line(r.Message, 50), describeDeliveries(r)}
 		})
 }
 
-func (r notificationRow) progress() string {
+func describeDeliveries(r notify.Record) string {
 	var states []string
 	for _, d := range r.Deliveries {
 		state := d.Channel + " " + string(d.State)
@@ -68,7 +52,7 @@ func (r notificationRow) progress() string {
 }
 
 func (c *cli) testChannels(ctx context.Context, a *assistant.Assistant, named []string) error {
-	if err := a.Outbox.Check(named); err != nil {
+	if err := notify.CheckChannels(named); err != nil {
 		return usageError{err}
 	}
 	channels := named

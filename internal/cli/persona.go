@@ -148,11 +148,7 @@ func (c *cli) fillBlanks(ctx context.Context, blanks []blank) error {
 			fields = append(fields, huh.NewInput().Title(b.title+": ").Prompt("").Inline(true).Validate(b.check).Value(b.value))
 		}
 	}
-	err := huh.NewForm(huh.NewGroup(fields...)).WithInput(c.In).WithOutput(c.Err).RunWithContext(ctx)
-	if errors.Is(err, huh.ErrUserAborted) {
-		return errInterrupted
-	}
-	return err
+	return c.fillIn(ctx, fields...)
 }
 
 func (c *cli) fillBlanksByLine(ctx context.Context, blanks []blank) error {

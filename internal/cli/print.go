@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/steward/steward/internal/store"
 	"github.com/steward/steward/internal/terminal"
 )
 
@@ -67,7 +66,8 @@ func writeTable(w io.Writer, rows [][]string) {
 	fmt.Fprintln(w, terminal.Columns(rows))
 }
 
-func when(t store.Time) string { return t.Local().Format(time.DateOnly + " 15:04") }
+// when takes a time.Time or a store.Time.
+func when(t interface{ Local() time.Time }) string { return t.Local().Format(time.DateOnly + " 15:04") }
 
 func dollars(usd *float64) string {
 	if usd == nil {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"time"
 
 	"golang.org/x/term"
 
@@ -105,6 +106,62 @@ func lineFrom(r io.Reader) (line []byte, err error) {
 	for next := make([]byte, 1); ; line = append(line, next[0]) {
 		if _, err := io.ReadFull(r, next); err != nil || next[0] == '\n' {
 			return line, err
+		}
+	}
+}
+
+// attended says whether [cli.confirm] has a person to ask.
+func (c *cli) attended() bool { return c.Prompter() != nil }
+
+var errNotConfirmed = errors.New("not confirmed, so nothing was changed")
+
+// confirm asks a question, and returns [errNotConfirmed] unless the answer is yes. It reads any stdin, terminal or not.
+func (c *cli) confirm(ctx context.Context, question string) error {
+	var typed string
+	var err error
+	if c.caller == nil {
+		typed, err = c.readLine(ctx, question+" [y/N] ", false)
+	} else if prompt := c.Prompter(); prompt != nil {
+		var answer access.Answer
+		choices := []string{"No", "Yes"}
+		answer, err = prompt(ctx, access.Question{Kind: access.KindQuestion, Text: question, Choices: choices})
+		typed = assistant.Chosen(choices, answer.Text)
+	}
+	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, session.ErrWaiting) {
+		return err
+	}
+	if !strings.EqualFold(typed, "y") && !strings.EqualFold(typed, "yes") {
+		return errNotConfirmed
+	}
+	return nil
+}
+
+// proceed says what is about to be done, and has the user confirm it.
+func (c *cli) proceed(ctx context.Context, text string) error {
+	c.note(text)
+	return c.confirm(ctx, "Proceed?")
+}
+
+// patiently waits for a read that may never end, such as that of a pipe which
+// a parent process left open. It says what it is waiting for, and can be interrupted.
+func patiently[T any](ctx context.Context, c *cli, what string, read func() (T, error)) (T, error) {
+	var value T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		value, err = read()
+		done <- err
+	}()
+	for slow := time.After(3 * time.Second); ; {
+		select {
+		case err := <-done:
+			return value, err
+		case <-slow:
+			if what != "" {
+				c.note("waiting for the end of " + what)
+			}
+		case <-ctx.Done():
+			return *new(T), context.Cause(ctx)
 		}
 	}
 }

@@ -11,7 +11,6 @@ import (
 
 	"github.com/steward/steward/internal/assistant"
 	"github.com/steward/steward/internal/report"
-	"github.com/steward/steward/internal/store"
 	"github.com/steward/steward/internal/terminal"
 )
 
@@ -23,21 +22,19 @@ func (c *cli) reportsCommand() *cobra.Command {
 		c.command("delete REPORT", "Delete a report, for good", c.deleteReport))
 }
 
-func reportsOf(a *assistant.Assistant) *report.Store { return &report.Store{Home: a.Home, DB: a.DB} }
-
 func (c *cli) listReports(_ context.Context, a *assistant.Assistant, _ []string) error {
-	entries, err := reportsOf(a).List()
+	entries, err := a.ReportFiles().List()
 	if err != nil {
 		return err
 	}
 	return printList(c, entries, "There are no reports yet.", []string{"REPORT", "UPDATED", "BYTES"},
 		func(e report.Entry) []string {
-			return []string{e.File(), when(store.Time{Time: e.Modified}), strconv.FormatInt(e.Size, 10)}
+			return []string{e.File(), when(e.Modified), strconv.FormatInt(e.Size, 10)}
 		})
 }
 
 func (c *cli) showReport(_ context.Context, a *assistant.Assistant, args []string) error {
-	reports := reportsOf(a)
+	reports := a.ReportFiles()
 	r, err := reports.Find(args[0], "")
 	if err != nil {
 		return err
@@ -72,7 +69,7 @@ func (c *cli) renderReport(format report.Format, text string) string {
 }
 
 func (c *cli) reportPath(_ context.Context, a *assistant.Assistant, args []string) error {
-	reports := reportsOf(a)
+	reports := a.ReportFiles()
 	if len(args) == 0 {
 		dir, err := reports.Dir()
 		if err != nil {
@@ -88,7 +85,7 @@ func (c *cli) reportPath(_ context.Context, a *assistant.Assistant, args []strin
 }
 
 func (c *cli) deleteReport(ctx context.Context, a *assistant.Assistant, args []string) error {
-	reports := reportsOf(a)
+	reports := a.ReportFiles()
 	r, err := reports.Find(args[0], "")
 	if err == nil {
 		err = reports.Delete(ctx, r)

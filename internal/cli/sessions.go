@@ -96,13 +96,6 @@ func (c *cli) deleteSession(ctx context.Context, a *assistant.Assistant, args []
 	return c.printLine(s, "Deleted session %s.", s.ID)
 }
 
-func optional(args []string, i int) string {
-	if i < len(args) {
-		return args[i]
-	}
-	return ""
-}
-
 // writeTranscript writes a log's messages as Markdown.
 func writeTranscript(w io.Writer, items []session.Item, whole bool) {
 	tools := map[string]string{} // by call id

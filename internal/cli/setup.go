@@ -131,8 +131,8 @@ func (c *cli) askText(ctx context.Context, title, hint string, secret bool) (tex
 	return strings.TrimSpace(text), err
 }
 
-func (c *cli) fillIn(ctx context.Context, field huh.Field) error {
-	form := huh.NewForm(huh.NewGroup(field)).WithInput(c.In).WithOutput(c.Err)
+func (c *cli) fillIn(ctx context.Context, fields ...huh.Field) error {
+	form := huh.NewForm(huh.NewGroup(fields...)).WithInput(c.In).WithOutput(c.Err)
 	err := form.RunWithContext(ctx)
 	if errors.Is(err, huh.ErrUserAborted) {
 		return errInterrupted

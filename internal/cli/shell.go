@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
@@ -12,14 +11,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/steward/steward/internal/assistant"
-	"github.com/steward/steward/internal/base/access"
 	"github.com/steward/steward/internal/chat"
 	"github.com/steward/steward/internal/session"
 )
 
 // ownProcess are the commands that need a process or a terminal to themselves.
-var ownProcess = []string{"serve", "interactive", "setup", "restore", "completion", "mcp serve"}
+var ownProcess = []string{"serve", "interactive", "setup", "restore", "completion", "mcp serve", "sandbox run", "sandbox inside"}
 
 // A shell runs the tree's commands for a chat, with the assistant that the chat has open.
 type shell struct {
@@ -126,38 +123,6 @@ func (c *cli) workspace() (string, error) {
 		return "", fmt.Errorf("finding the current folder: %w", err)
 	}
 	return dir, nil
-}
-
-// attended says whether [cli.confirm] has a person to ask.
-func (c *cli) attended() bool { return c.Prompter() != nil }
-
-var errNotConfirmed = errors.New("not confirmed, so nothing was changed")
-
-// confirm asks a question, and returns [errNotConfirmed] unless the answer is yes. It reads any stdin, terminal or not.
-func (c *cli) confirm(ctx context.Context, question string) error {
-	var typed string
-	var err error
-	if c.caller == nil {
-		typed, err = c.readLine(ctx, question+" [y/N] ", false)
-	} else if prompt := c.Prompter(); prompt != nil {
-		var answer access.Answer
-		choices := []string{"No", "Yes"}
-		answer, err = prompt(ctx, access.Question{Kind: access.KindQuestion, Text: question, Choices: choices})
-		typed = assistant.Chosen(choices, answer.Text)
-	}
-	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, session.ErrWaiting) {
-		return err
-	}
-	if !strings.EqualFold(typed, "y") && !strings.EqualFold(typed, "yes") {
-		return errNotConfirmed
-	}
-	return nil
-}
-
-// proceed says what is about to be done, and has the user confirm it.
-func (c *cli) proceed(ctx context.Context, text string) error {
-	c.note(text)
-	return c.confirm(ctx, "Proceed?")
 }
 
 // A relay is the face of a run that a chat's command drives. The chat shows the run, and the view concludes it.

@@ -107,7 +107,7 @@ func (o overview) write(w io.Writer) {
 		rows = append(rows, []string{label, fmt.Sprintf(format, args...)})
 	}
 	if d := o.Daemon; d != nil {
-		rows[0][1] = fmt.Sprintf("running since %s, as process %d, at %s", d.Started.Local().Format(time.DateOnly+" 15:04"), d.PID, d.URL)
+		rows[0][1] = fmt.Sprintf("running since %s, as process %d, at %s", when(d.Started), d.PID, d.URL)
 		for _, source := range d.Sources {
 			state := cmp.Or(source.Error, "listening")
 			if source.Standby {
@@ -119,11 +119,11 @@ func (o overview) write(w io.Writer) {
 		rows[0][1] = "none on this home"
 	}
 	for _, w := range o.Workers {
-		add("Worker", "process %d on %s, since %s", w.PID, w.Machine, w.Started.Local().Format(time.DateOnly+" 15:04"))
+		add("Worker", "process %d on %s, since %s", w.PID, w.Machine, when(w.Started))
 	}
 
 	if add("Actions", "%d enabled", o.Actions.Enabled); o.Actions.NextAt != nil {
-		add("Next", "%s, at %s", o.Actions.Next, o.Actions.NextAt.Format(time.DateOnly+" 15:04"))
+		add("Next", "%s, at %s", o.Actions.Next, when(o.Actions.NextAt))
 	}
 	if len(o.Actions.Failing) > 0 {
 		add("Failing", "%s; see steward actions list", strings.Join(o.Actions.Failing, ", "))

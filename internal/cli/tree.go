@@ -29,7 +29,7 @@ func (c *cli) root() *cobra.Command {
 	section("What it knows", c.memoryCommands(), c.personaCommands(), list{c.reportsCommand()})
 	section("Tools and skills", c.promptCommands(), list{c.mcpCommand(), c.skillCommand(), c.pluginCommand(), c.clearCacheCommand()})
 	section("Work that runs by itself", c.actionCommands(), c.workflowCommands(),
-		list{c.goals(), c.notificationsCommand(), c.serveCommand(), c.serviceCommand(), c.statusCommand(), c.webCommand()})
+		list{c.goalsCommand(), c.notificationsCommand(), c.serveCommand(), c.serviceCommand(), c.sandboxCommand(), c.statusCommand(), c.webCommand()})
 	section("Setting up", list{
 		c.setupCommand(), c.configCommand(), c.doctorCommand(), c.importCommand(), c.backupCommand(), c.restoreCommand(),
 		c.debugCommand(), c.completionCommand(), c.versionCommand(),
@@ -107,4 +107,11 @@ func (c *cli) completionCommand() *cobra.Command {
 	return explain(cmd, `SHELL is bash, zsh, fish or powershell. Put the line for yours in its start-up file, unless you
 installed the deb or the rpm. Bash needs the package bash-completion, and zsh needs compinit.`,
 		"source <(steward completion bash)", "source <(steward completion zsh)", "steward completion fish | source")
+}
+
+func optional(args []string, i int) string {
+	if i < len(args) {
+		return args[i]
+	}
+	return ""
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/steward/steward/internal/store"
@@ -51,6 +52,11 @@ func deliveryFields(d *Delivery) []any {
 func (o *Outbox) Deliveries(ctx context.Context, seq int64) ([]Delivery, error) {
 	return store.All(ctx, o.DB, deliveryFields,
 		`SELECT `+deliveryColumns+` FROM notification_deliveries d WHERE seq = $1 ORDER BY channel`, seq)
+}
+
+// Abandon gives up the deliveries that are pending, and returns how many there were.
+func (o *Outbox) Abandon(ctx context.Context, why string) (int64, error) {
+	return o.DB.Exec(ctx, `UPDATE notification_deliveries SET state = 'failed', last_error = $1 WHERE state = 'pending'`, why)
 }
 
 // due returns the oldest delivery that is due on a channel and meets a
@@ -121,4 +127,27 @@ func (d *Delivery) fail(err error, patience time.Duration) {
 	if errors.As(err, new(permanentError)) || d.due.After(d.giveUp.Time) {
 		d.State = Failed
 	}
+}
+
+// A Record is a notification, with how its deliveries stand.
+type Record struct {
+	Notification
+	Deliveries []Delivery `json:"deliveries"`
+}
+
+// Records returns the latest notifications, newest first. No list in it is nil.
+func (o *Outbox) Records(ctx context.Context, limit int) ([]Record, error) {
+	recent, err := o.Recent(ctx, time.Time{}, limit)
+	if err != nil {
+		return nil, err
+	}
+	records := []Record{}
+	for _, n := range slices.Backward(recent) {
+		deliveries, err := o.Deliveries(ctx, n.Seq)
+		if err != nil {
+			return nil, err
+		}
+		records = append(records, Record{n, append([]Delivery{}, deliveries...)})
+	}
+	return records, nil
 }

@@ -156,7 +156,7 @@ func (r renderer) inline(node ast.Node) string {
 		return Magenta.Of(r.inlines(node))
 	case *ast.Emphasis:
 		if node.Level == 1 {
-			return Italic.Of(r.inlines(node))
+			return italic.Of(r.inlines(node))
 		}
 		return Bold.Of(r.inlines(node))
 	case *gfm.Strikethrough:

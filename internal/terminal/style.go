@@ -18,7 +18,7 @@ type Style [2]string
 var (
 	Bold    = Style{"\x1b[1m", "\x1b[22m"}
 	Dim     = Style{"\x1b[2m", "\x1b[22m"}
-	Italic  = Style{"\x1b[3m", "\x1b[23m"}
+	italic  = Style{"\x1b[3m", "\x1b[23m"}
 	Red     = Style{"\x1b[31m", "\x1b[39m"}
 	Green   = Style{"\x1b[32m", "\x1b[39m"}
 	Yellow  = Style{"\x1b[33m", "\x1b[39m"}

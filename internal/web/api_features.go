@@ -3,13 +3,11 @@ package web
 import (
 	"cmp"
 	"net/http"
-	"slices"
 	"time"
 
 	"github.com/steward/steward/internal/action"
 	"github.com/steward/steward/internal/assistant"
 	"github.com/steward/steward/internal/memory"
-	"github.com/steward/steward/internal/notify"
 	"github.com/steward/steward/internal/recall"
 	"github.com/steward/steward/internal/report"
 	"github.com/steward/steward/internal/session"
@@ -109,12 +107,12 @@ func (s *Server) apiRemember(r *http.Request, _ http.Header) (any, error) {
 }
 
 func (s *Server) apiReports(*http.Request, http.Header) (any, error) {
-	entries, err := (&report.Store{Home: s.assistant.Home, DB: s.assistant.DB}).List()
+	entries, err := s.assistant.ReportFiles().List()
 	return orEmpty(entries), err
 }
 
 func (s *Server) apiReport(r *http.Request, _ http.Header) (any, error) {
-	reports := &report.Store{Home: s.assistant.Home, DB: s.assistant.DB}
+	reports := s.assistant.ReportFiles()
 	found, err := reports.Find(r.PathValue("name"), "")
 	if err != nil {
 		return nil, missing("%v", err)
@@ -139,21 +137,5 @@ func (s *Server) apiNotifications(r *http.Request, _ http.Header) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	recent, err := s.assistant.Outbox.Recent(r.Context(), time.Time{}, limit)
-	if err != nil {
-		return nil, err
-	}
-	type row struct {
-		notify.Notification
-		Deliveries []notify.Delivery `json:"deliveries"`
-	}
-	rows := []row{}
-	for _, n := range slices.Backward(recent) {
-		deliveries, err := s.assistant.Outbox.Deliveries(r.Context(), n.Seq)
-		if err != nil {
-			return nil, err
-		}
-		rows = append(rows, row{n, orEmpty(deliveries)})
-	}
-	return rows, nil
+	return s.assistant.Outbox.Records(r.Context(), limit)
 }

@@ -1,32 +1,17 @@
 package web
 
 import (
-	"fmt"
 	"math"
 	"net/http"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/steward/steward/internal/action"
 	"github.com/steward/steward/internal/assistant"
 	"github.com/steward/steward/internal/base/access"
 	"github.com/steward/steward/internal/policy"
 	"github.com/steward/steward/internal/session"
 )
-
-// workspace returns the folder in which the daemon's conversations work.
-func (s *Server) workspace() (string, error) {
-	dir, err := s.assistant.Workspace(action.Action{})
-	if err != nil {
-		return "", err
-	}
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return "", fmt.Errorf("making the workspace: %w", err)
-	}
-	return dir, nil
-}
 
 func (s *Server) apiStartRun(r *http.Request, header http.Header) (any, error) {
 	in, err := decode[struct{ Prompt, Session, Model, Autonomy string }](r)
@@ -42,7 +27,7 @@ func (s *Server) apiStartRun(r *http.Request, header http.Header) (any, error) {
 			return nil, invalid("autonomy must be %s", policy.Autonomy.Kind.Want)
 		}
 	}
-	if m.Workspace, err = s.workspace(); err != nil {
+	if m.Workspace, err = s.assistant.UsualWorkspace(); err != nil {
 		return nil, err
 	}
 	run, err := s.assistant.AskLater(r.Context(), m, r.Header.Get("Idempotency-Key"))

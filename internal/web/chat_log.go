@@ -1,7 +1,6 @@
 package web
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -123,9 +122,7 @@ func verdictOf(answer access.Answer) (kind, text string) {
 
 func toolEntry(call steward.Call) chatEntry {
 	call, gist := chat.Gist(call)
-	var arguments bytes.Buffer
-	_ = json.Indent(&arguments, []byte(unescapeHTML.Replace(string(call.Args))), "", "  ") // they are JSON, or empty if the call is not known
-	return chatEntry{ID: "call-" + call.ID, Kind: "tool", Tool: call.Name, Gist: gist, Arguments: arguments.String()}
+	return chatEntry{ID: "call-" + call.ID, Kind: "tool", Tool: call.Name, Gist: gist, Arguments: indented(call.Args)}
 }
 
 // unescapeHTML undoes what encoding/json does for the sake of pages, and leaves an escaped backslash alone.

@@ -96,7 +96,7 @@ func (s *Server) Busy() bool {
 }
 
 func (s *Server) openChat(ctx context.Context, id string) (*chat.Chat, error) {
-	dir, err := s.workspace()
+	dir, err := s.assistant.UsualWorkspace()
 	if err != nil {
 		return nil, err
 	}

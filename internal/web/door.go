@@ -20,7 +20,7 @@ const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; 
 func (s *Server) routes() *http.ServeMux {
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /signout", s.signOut)
-	guests := mcpserve.Handler(s.assistant, s.workspace)
+	guests := mcpserve.Handler(s.assistant, s.assistant.UsualWorkspace)
 	for _, method := range []string{"GET", "POST", "PUT", "PATCH", "DELETE"} { // with none, it would conflict with "GET /"
 		mux.Handle(method+" /api/", s.api())
 		mux.Handle(method+" /mcp", guests)
@@ -140,8 +140,6 @@ func refuse(w http.ResponseWriter, status int, why string) {
 
 // fail is for a fault of ours, whose details are for the log alone.
 func (s *Server) fail(w http.ResponseWriter, r *http.Request, err error) {
-	if r.Context().Err() == nil {
-		s.assistant.Log.ErrorContext(r.Context(), r.Method+" "+r.URL.Path+" failed", "error", err)
-	}
+	s.logFault(r, err)
 	refuse(w, http.StatusServiceUnavailable, "that could not be done now; the daemon's log says why")
 }

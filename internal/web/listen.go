@@ -1,4 +1,10 @@
-// Package web is the daemon's HTTP server.
+// Package web is the daemon's HTTP server: the console, the API, webhooks and /mcp.
+//
+// Every request comes in by door.go, which turns away other sites and strangers.
+// The API is api*.go, and openapi.yaml describes it. The console's pages are
+// listed in console.go; each is a function that only reads, and a template.
+// What they share is in page.go, form.go and view.go. The Chat page, chat*.go, is
+// a face of package chat.
 package web
 
 import (

@@ -23,10 +23,6 @@ func (s *Server) reportRoutes(mux *http.ServeMux) {
 	mux.HandleFunc("GET /reports/{file}/download", s.downloadReport)
 }
 
-func (s *Server) reports() *report.Store {
-	return &report.Store{Home: s.assistant.Home, DB: s.assistant.DB}
-}
-
 type reportRow struct {
 	report.Entry
 	Length string
@@ -37,7 +33,7 @@ func (s *Server) reportsPage(r *http.Request) (page, error) {
 		Reports []reportRow
 		Pager   pager
 	}
-	entries, err := s.reports().List()
+	entries, err := s.assistant.ReportFiles().List()
 	if err != nil {
 		return page{}, err
 	}
@@ -61,11 +57,11 @@ func byteCount(n int) string {
 }
 
 func (s *Server) readReport(r *http.Request) (report.Report, string, error) {
-	found, err := s.reports().Find(r.PathValue("file"), "")
+	found, err := s.assistant.ReportFiles().Find(r.PathValue("file"), "")
 	if err != nil {
 		return found, "", missing("%s.", sentence(err.Error()))
 	}
-	text, err := s.reports().Read(found)
+	text, err := s.assistant.ReportFiles().Read(found)
 	return found, text, err
 }
 

@@ -18,6 +18,7 @@ import (
 	"github.com/steward/steward/internal/awl"
 	"github.com/steward/steward/internal/awl/chart"
 	"github.com/steward/steward/internal/base/access"
+	"github.com/steward/steward/internal/chat"
 	"github.com/steward/steward/internal/session"
 	"github.com/steward/steward/internal/terminal"
 	"github.com/steward/steward/internal/workflow"
@@ -96,19 +97,17 @@ func (s *Server) timelineRow(m assistant.Moment, run session.Run) timelineRow {
 	case m.Step != nil:
 		row.describeStep(*m.Step)
 	case m.Call != nil:
-		row.Icon, row.Title, row.Gist, row.Arguments = "tool", m.Call.Name, cmp.Or(m.Call.Fault, gistOf(m.Call.Args)), indented(m.Call.Args)
+		_, gist := chat.Gist(*m.Call)
+		row.Icon, row.Title, row.Gist, row.Arguments = "tool", m.Call.Name, cmp.Or(m.Call.Fault, gist), indented(m.Call.Args)
 		if m.Result != nil {
 			row.Output, _ = access.Unfence(m.Result.Text)
 		}
 	case m.Message.Role == steward.RoleAssistant:
 		row.Icon, row.Title, row.Text = "model", cmp.Or(m.Message.Model, "Steward"), m.Message.Text()
+		row.Thinking = assistant.Thinking(*m.Message)
 		var tools []string
-		for _, part := range m.Message.Parts {
-			if part.Kind == steward.PartThinking {
-				row.Thinking += part.Text
-			} else if part.Call != nil {
-				tools = append(tools, part.Call.Name)
-			}
+		for _, call := range m.Message.Calls() {
+			tools = append(tools, call.Name)
 		}
 		if row.Gist = row.Text; row.Gist == "" && len(tools) > 0 {
 			row.Gist = "calls " + strings.Join(tools, ", ")
@@ -168,13 +167,6 @@ func (row *timelineRow) measure(start time.Time, whole time.Duration) {
 		row.Took, right = row.End.Sub(row.Start), min(place(row.End), 100)
 	}
 	row.Left, row.Width = fmt.Sprintf("%.1f%%", left), fmt.Sprintf("%.1f%%", max(right-left, thinnest))
-}
-
-// gistOf returns the argument that says most about a call, or else all of them.
-func gistOf(arguments json.RawMessage) string {
-	var known struct{ Command, Path, URL, Query, Question, Name string }
-	_ = json.Unmarshal(arguments, &known) // one of another type is just not used
-	return cmp.Or(known.Command, known.Path, known.URL, known.Query, known.Question, known.Name, unescapeHTML.Replace(string(arguments)))
 }
 
 func indented(value json.RawMessage) string {

@@ -112,5 +112,5 @@ func (a *Assistant) projectNotes(ctx context.Context, m *Message, typed string) 
 	for _, p := range projects.For(m.Workspace, clipped(typed, maxQuery)) {
 		notes.WriteString(p.Prompt() + "\n")
 	}
-	return a.Home.Secrets.Mask(strings.ReplaceAll(clipped(notes.String(), limit), "</context", "&lt;/context"))
+	return a.Home.Secrets.Mask(inContext(clipped(notes.String(), limit)))
 }

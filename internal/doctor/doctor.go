@@ -1,4 +1,6 @@
-package assistant
+// Package doctor checks that a bot is set up well, by trying each of its parts:
+// it asks every model for a word, and starts every MCP server.
+package doctor
 
 import (
 	"context"
@@ -10,15 +12,16 @@ import (
 	"sync"
 
 	"github.com/steward/steward"
+	"github.com/steward/steward/internal/assistant"
 	"github.com/steward/steward/internal/awl"
 	"github.com/steward/steward/internal/embedding"
 	"github.com/steward/steward/internal/goal"
 	"github.com/steward/steward/internal/home"
 	"github.com/steward/steward/internal/models"
+	"github.com/steward/steward/internal/persona"
 	"github.com/steward/steward/internal/plugin"
 	"github.com/steward/steward/internal/policy"
 	"github.com/steward/steward/internal/sandbox"
-	"github.com/steward/steward/internal/usage"
 )
 
 // The statuses of a [Finding].
@@ -42,18 +45,22 @@ func finding(check, detail string, err error) Finding {
 	return Finding{check, Healthy, detail}
 }
 
-// Doctor checks the settings, the database, every model, the goal judge and every MCP server.
-func Doctor(ctx context.Context, h *home.Home, log *slog.Logger) (findings []Finding, err error) {
+// A patient is the assistant that is being examined.
+type patient struct{ *assistant.Assistant }
+
+// Examine checks the settings, the database, every model, the goal judge and every MCP server.
+func Examine(ctx context.Context, h *home.Home, log *slog.Logger) (findings []Finding, err error) {
 	defer func() {
 		for i := range findings {
 			findings[i].Detail = h.Secrets.Mask(findings[i].Detail)
 		}
 	}()
 	findings = checkSettings(h)
-	a, err := Open(ctx, h, log)
+	opened, err := assistant.Open(ctx, h, log)
 	if err != nil {
 		return append(findings, finding("home", "", err)), nil
 	}
+	a := patient{opened}
 	findings = append(findings, finding("database", a.DB.Name(), a.DB.Check(ctx)))
 	findings = append(findings, a.checkSafety(ctx)...)
 	findings = append(findings, a.checkMemory(ctx))
@@ -71,7 +78,7 @@ func Doctor(ctx context.Context, h *home.Home, log *slog.Logger) (findings []Fin
 func checkSettings(h *home.Home) []Finding {
 	var findings []Finding
 	known := map[string]bool{}
-	for _, setting := range Settings() {
+	for _, setting := range assistant.Settings() {
 		known[setting.Name] = true
 		if err := setting.Check(h.Getenv(setting.Name)); err != nil {
 			findings = append(findings, finding("settings", "", err))
@@ -88,7 +95,7 @@ func checkSettings(h *home.Home) []Finding {
 	return findings
 }
 
-func (a *Assistant) checkSafety(ctx context.Context) []Finding {
+func (a patient) checkSafety(ctx context.Context) []Finding {
 	grants, err := a.Policy.Grants(ctx)
 	confined := finding("sandbox", "shell commands are confined by the kernel", nil)
 	if err := sandbox.Available(); err != nil {
@@ -99,7 +106,7 @@ func (a *Assistant) checkSafety(ctx context.Context) []Finding {
 		finding("permissions", fmt.Sprintf("%d grants", len(grants)), err), confined}
 }
 
-func (a *Assistant) checkMemory(ctx context.Context) Finding {
+func (a patient) checkMemory(ctx context.Context) Finding {
 	source, err := embedding.Locate(a.Home)
 	switch {
 	case err != nil || source.Off():
@@ -115,8 +122,20 @@ func (a *Assistant) checkMemory(ctx context.Context) Finding {
 	return finding("memory", fmt.Sprintf("%d of %d memories have a vector from %s", embedded, docs, source.Name), errors.Join(err, model.Close()))
 }
 
+// checkIdentity finds nothing while there is none.
+func (a patient) checkIdentity() (findings []Finding) {
+	_, problems, err := persona.LoadIdentity(a.Home)
+	if err != nil {
+		problems = []error{err}
+	}
+	for _, problem := range problems {
+		findings = append(findings, Finding{"identity", Warning, problem.Error()})
+	}
+	return findings
+}
+
 // checkEveryModel asks once for each pair of model and effort, whatever its roles.
-func (a *Assistant) checkEveryModel(ctx context.Context) []Finding {
+func (a patient) checkEveryModel(ctx context.Context) []Finding {
 	main, err := a.Models.Main("")
 	if err != nil {
 		return []Finding{finding("model", "", err)}
@@ -146,7 +165,7 @@ func (a *Assistant) checkEveryModel(ctx context.Context) []Finding {
 	return findings
 }
 
-func (a *Assistant) checkModel(ctx context.Context, spec models.Spec) Finding {
+func (a patient) checkModel(ctx context.Context, spec models.Spec) Finding {
 	check := "model " + spec.String()
 	if err := a.Probe(ctx, spec, nil); err != nil {
 		return finding(check, "", err)
@@ -161,15 +180,8 @@ func (a *Assistant) checkModel(ctx context.Context, spec models.Spec) Finding {
 	return finding(check, fmt.Sprintf("answers, and holds %d tokens", window), err)
 }
 
-// Probe is [models.Models.Probe], with its cost recorded.
-func (a *Assistant) Probe(ctx context.Context, spec models.Spec, trial map[string]string) error {
-	return a.Models.Probe(ctx, spec, trial, func(model steward.Model) steward.Model {
-		return a.Usage.Meter(model, usage.Account{Purpose: "check"}, usage.Budget{})
-	})
-}
-
 // checkJudge finds nothing while the judge is off.
-func (a *Assistant) checkJudge(ctx context.Context) []Finding {
+func (a patient) checkJudge(ctx context.Context) []Finding {
 	judge, err := goal.OpenJudge(a.Home)
 	if judge != nil {
 		_, err = judge.Judge(ctx, awl.Criterion{Goal: "check", Success: "The status is done.", Vars: awl.Vars{"status": awl.TextValue("done")}})
@@ -179,7 +191,7 @@ func (a *Assistant) checkJudge(ctx context.Context) []Finding {
 	return []Finding{finding("goal judge", "answers", err)}
 }
 
-func (a *Assistant) checkServers(ctx context.Context) []Finding {
+func (a patient) checkServers(ctx context.Context) []Finding {
 	pool, err := a.Servers()
 	if err != nil {
 		return []Finding{finding("MCP servers", "", err)}
