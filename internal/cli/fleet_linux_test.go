@@ -174,7 +174,7 @@ func TestAFleetOutlivesAKillAPauseAndARestartOfItsDatabase(t *testing.T) {
 	c.await("the paused worker to come back", func() bool { return c.count(`fleet_workers`) == 2 })
 	c.awaitSettled(runs)
 	c.await("an empty queue", func() bool {
-		return c.count(`steward_queue.workflow_status WHERE status IN ('PENDING', 'ENQUEUED')`) == 0
+		return c.count(`public_queue.workflow_status WHERE status IN ('PENDING', 'ENQUEUED')`) == 0
 	})
 	testkit.Check(t, paused.end(syscall.SIGTERM))
 
@@ -285,6 +285,20 @@ func TestAFleetHasOneBudgetAndLooksOnceAtWhatItWatches(t *testing.T) {
 		"watch": {"tool": "desk__send", "arguments": {"text": "look"}}, "trigger": {"type": "interval", "every": "24h"}}`})
 	c.awaitSettled(runs + 1)
 	testkit.Equal(t, c.sent(), []string{"look"})
+}
+
+func TestAFleetIsNotHeldUpByAnEmptyHomeOrAQueueThatRemembersMore(t *testing.T) {
+	c := newCluster(t)
+	c.setActions([]string{`{"name": "hook", "prompt": "Hook", "trigger": {"type": "webhook", "debounce": "1s"}}`})
+	worker := c.start("desk")[0]
+	c.env = []string{"STEWARD_HOME=" + t.TempDir()}
+	testkit.Check(t, c.start("attic")[0].end(syscall.SIGTERM))
+	testkit.Equal(t, c.post(worker, "/hooks/hook", "", ""), http.StatusAccepted)
+	c.awaitSettled(1)
+
+	c.await("the job's end", func() bool { return c.count(`public_queue.workflow_status WHERE status = 'SUCCESS'`) == 1 })
+	testkit.Must(c.db.Exec(t.Context(), `UPDATE runs SET status = 'interrupted', attempt = 0`)) // as in an older backup
+	c.await("the run to go on", func() bool { return c.count(`runs WHERE status = 'done' AND attempt = 2`) == 1 })
 }
 
 // BenchmarkFleet times runs of one request each, from the edit that makes them all due to the end of the last.

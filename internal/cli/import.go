@@ -131,7 +131,11 @@ func (c *cli) addServersFrom(ctx context.Context, path string, names []string) e
 			continue
 		}
 		var row takenServer
-		if e.Name = cmp.Or(servers.SafeName(e.Name), e.Name); e.Err == nil {
+		written := e.Name
+		if e.Name = cmp.Or(servers.SafeName(e.Name), e.Name); slices.ContainsFunc(rows, func(r takenServer) bool { return r.Name == e.Name }) {
+			e.Name, e.Err = written, fmt.Errorf("another server in the file is also named %s here", e.Name)
+		}
+		if e.Err == nil {
 			row.Added, e.Err = servers.AddIfNew(ctx, h, e.Name, e.Config)
 		}
 		if errors.Is(e.Err, servers.ErrTaken) {

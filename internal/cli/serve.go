@@ -25,6 +25,9 @@ func (c *cli) serveCommand() *cobra.Command {
 		brokenPipe := make(chan os.Signal, 1)
 		signal.Notify(brokenPipe, syscall.SIGPIPE)
 		defer signal.Stop(brokenPipe)
+		if a.DB.Postgres() {
+			context.AfterFunc(ctx, c.limitStop)
+		}
 		err := daemon.Serve(ctx, a, daemon.Config{
 			Listen: address,
 			Shell:  c.shell(),
@@ -43,6 +46,14 @@ func (c *cli) serveCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&address.PlainHTTP, "plain-http", false, "allow an address other than loopback without TLS")
 	return explain(cmd, `It also serves the web console and the API, and stays in the foreground until Ctrl-C.
 To keep it running, use steward service install.`)
+}
+
+// limitStop ends a process that is still stopping after a while. Each thing that
+// it closes would wait for a database that is away, and for ever for one that hangs.
+func (c *cli) limitStop() {
+	time.Sleep(15 * time.Second)
+	c.note("The database does not answer, so the daemon ends without it. Its runs go on as after a crash.")
+	os.Exit(1)
 }
 
 func (c *cli) showNotification(n notify.Notification) {

@@ -131,22 +131,15 @@ func serve(ctx context.Context, a *assistant.Assistant, c Config) (err error) {
 }
 
 // prepare brings the actions' files and the queue up to date, and starts the queue.
-func (d *daemon) prepare(ctx context.Context, workers int) error {
+func (d *daemon) prepare(ctx context.Context, workers int) (err error) {
 	if err := d.migrate(ctx); err != nil {
 		return err
 	}
 	config := queue.Config{Workers: workers, Log: d.Log, Do: d.do}
-	others, err := d.Fleet.Workers(ctx)
-	if err == nil && len(others) <= 1 { // or else the queue has been kept in step
-		err = d.Sessions.Renumber(ctx)
-	}
-	if err != nil {
-		return err
-	}
 	if d.member == nil {
 		config.Path = d.Home.Path("queue.db")
 	} else {
-		config.Fleet = &queue.Fleet{URL: d.Home.Getenv(assistant.DatabaseURL.Name), Worker: d.member.ID, Machine: d.member.Machine}
+		config.Fleet = &queue.Fleet{URL: d.Home.Getenv(assistant.DatabaseURL.Name), Store: d.DB.Schema(), Worker: d.member.ID, Machine: d.member.Machine}
 	}
 	d.queue, err = queue.Open(ctx, config)
 	return err
@@ -192,7 +185,12 @@ func (d *daemon) Start(ctx context.Context, run session.Pending) error {
 	if !d.Fleet.Here.Has(run.Machine) {
 		return nil
 	}
-	return d.queue.Add(ctx, queue.Job{Run: run.ID, Attempt: run.Attempt, Here: run.Machine != ""})
+	err := d.queue.Add(ctx, queue.Job{Run: run.ID, Attempt: run.Attempt, Here: run.Machine != ""})
+	if errors.Is(err, queue.ErrFinished) { // after a power cut or a restore, the queue may remember more than the store
+		defer d.Schedule.Nudge()
+		return d.Sessions.Postpone(ctx, run.ID, run.Attempt, time.Time{})
+	}
+	return err
 }
 
 func (d *daemon) do(ctx context.Context, job queue.Job) error {

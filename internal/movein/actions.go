@@ -70,6 +70,9 @@ func (m *move) adapt(w action.Written, sources map[string]json.RawMessage) actio
 		w.Enabled = false
 		m.note(w.Key(), "it is disabled, since event_sources lacked %q and so it never fired; see steward actions enable", kind)
 	}
+	if zone := w.Trigger.Timezone; zone != "" {
+		m.note(w.Key(), "its times are now those of %s; ai-assist ignored that key, and went by the machine's zone", zone)
+	}
 	if w.Kind() == action.Workflow {
 		switch path, name := m.locate(w.Prompt); {
 		case m.scripts[name]:

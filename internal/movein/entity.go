@@ -49,7 +49,7 @@ func (o object) text(key string) (s string) {
 // readable undoes Python's \u escapes, which would hide words from search and secrets from masking.
 func readable(raw []byte) []byte {
 	var value any
-	decoder := json.NewDecoder(bytes.NewReader(raw))
+	decoder := json.NewDecoder(bytes.NewReader(finite(raw)))
 	if decoder.UseNumber(); decoder.Decode(&value) != nil {
 		return nil
 	}

@@ -15,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/steward/steward/internal/base/lazy"
 	"github.com/steward/steward/internal/base/userfile"
 	"github.com/steward/steward/internal/memory"
 )
@@ -122,9 +123,25 @@ func lines[T any](m *move, name string) iter.Seq2[line, T] {
 	}
 }
 
+// stringOrConstant matches whole strings, so that the words in them are passed over.
+var stringOrConstant = lazy.Regexp(`"(?:[^"\\]|\\.)*"|NaN|-?Infinity`)
+
+// finite puts null for the numbers that Python writes, and JSON lacks.
+func finite(text []byte) []byte {
+	if json.Valid(text) {
+		return text
+	}
+	return stringOrConstant().ReplaceAllFunc(text, func(match []byte) []byte {
+		if match[0] == '"' {
+			return match
+		}
+		return []byte("null")
+	})
+}
+
 // decode is [json.Unmarshal] with errors that name no Go type.
 func decode(text []byte, into any) error {
-	err := json.Unmarshal(text, into)
+	err := json.Unmarshal(finite(text), into)
 	if fault, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return fmt.Errorf("it is damaged: %s is a JSON %s", strings.TrimSpace("the value "+fault.Field), fault.Value)
 	} else if err != nil {

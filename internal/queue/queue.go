@@ -33,6 +33,9 @@ const (
 	pruneBatch = 100
 )
 
+// ErrFinished refuses a job that has been done, and has not been pruned yet.
+var ErrFinished = errors.New("that job has finished")
+
 // A Job is one attempt to take a run further.
 type Job struct {
 	Run     string `json:"run"`
@@ -76,7 +79,7 @@ func Open(ctx context.Context, config Config) (*Queue, error) {
 	q := &Queue{config: config, line: newLine(config.Workers)}
 	open, name := q.openFile, config.Path
 	if config.Fleet != nil {
-		open, name = q.openShared, "in PostgreSQL"
+		open, name = q.openShared, "in the schema "+config.Fleet.schema()+", which the database's user must own or be allowed to create"
 	}
 	if err := open(ctx); err != nil {
 		return nil, errors.Join(fmt.Errorf("opening the queue %s: %w", name, err), q.Close())
@@ -149,7 +152,7 @@ func list(engine dbos.Context, filters ...dbos.ListWorkflowsOption) (ids []strin
 }
 
 // Add stores a job, which starts as soon as a worker is free. It does nothing
-// if the job is waiting, is running, or has finished and not been pruned.
+// if the job is waiting or running, and fails with [ErrFinished] if it has been done.
 func (q *Queue) Add(ctx context.Context, job Job) error {
 	if err := q.add(ctx, job); err != nil {
 		return fmt.Errorf("queueing run %s: %w", job.Run, err)
@@ -166,8 +169,15 @@ func (q *Queue) add(ctx context.Context, job Job) error {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	}
-	if known, err := list(dbos.From(q.engine, ctx), dbos.WithFilterWorkflowIDs(job.id())); err != nil || len(known) > 0 {
+	known, err := dbos.ListWorkflows(dbos.From(q.engine, ctx), dbos.WithFilterWorkflowIDs(job.id()), dbos.WithFilterLoadInput(false), dbos.WithFilterLoadOutput(false))
+	switch {
+	case err != nil:
 		return err
+	case len(known) == 0:
+	case known[0].Status == dbos.WorkflowStatusPending || known[0].Status == dbos.WorkflowStatusEnqueued:
+		return nil
+	default:
+		return ErrFinished
 	}
 	if q.shared != nil {
 		return q.enqueue(job)
@@ -176,8 +186,7 @@ func (q *Queue) add(ctx context.Context, job Job) error {
 		return nil
 	}
 	// The job outlives ctx.
-	_, err := dbos.RunWorkflow(q.engine, q.work, job, dbos.WithWorkflowID(job.id()))
-	if err != nil {
+	if _, err = dbos.RunWorkflow(q.engine, q.work, job, dbos.WithWorkflowID(job.id())); err != nil {
 		q.line.leave(job.id())
 	}
 	return err

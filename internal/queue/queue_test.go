@@ -39,7 +39,7 @@ func victim(path string) {
 			return nil
 		}}))
 	for i := range 5 {
-		if err := q.Add(context.Background(), Job{Run: strconv.Itoa(i)}); err != nil {
+		if err := q.Add(context.Background(), Job{Run: strconv.Itoa(i)}); err != nil && !errors.Is(err, ErrFinished) {
 			panic(err)
 		}
 	}
@@ -125,7 +125,8 @@ func TestOrderSurvivesARestart(t *testing.T) {
 
 	r = newRig(t, path, 1)
 	r.add("new")
-	r.add(runs...)
+	testkit.Fails(t, r.Add(t.Context(), Job{Run: runs[0]}), "has finished")
+	r.add(runs[50:]...)
 	r.expect(append(runs[50:], "new")...)
 }
 
@@ -155,7 +156,9 @@ func TestAJobRunsOnceUntilPruned(t *testing.T) {
 	r.expect("b")
 
 	testkit.Check(t, r.Prune(t.Context(), time.Now().Add(-time.Hour)))
-	r.add("a", "b")
+	for _, run := range []string{"a", "b"} {
+		testkit.Equal(t, errors.Is(r.Add(t.Context(), Job{Run: run}), ErrFinished), true)
+	}
 	testkit.Check(t, r.Add(t.Context(), Job{Run: "a", Attempt: 1}))
 	testkit.Equal(t, <-r.started, Job{Run: "a", Attempt: 1})
 

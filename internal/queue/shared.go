@@ -23,9 +23,13 @@ const (
 // A Fleet is the PostgreSQL whose queues a process shares with others. They must all have the same number of workers.
 type Fleet struct {
 	URL     string
+	Store   string // the schema of the runs that the jobs name
 	Worker  string // differs from that of every other process, past or present
 	Machine string
 }
+
+// schema is apart from the store's, so that a backup leaves the queue out.
+func (f *Fleet) schema() string { return f.Store + "_queue" }
 
 type shared struct {
 	anywhere, here dbos.Queue
@@ -47,8 +51,6 @@ func (q *Queue) openShared(ctx context.Context) error {
 		return errors.New("its URL is not valid") // pgx's error may quote the password
 	}
 	parameters := config.ConnConfig.RuntimeParams
-	// The tables get a schema of their own, so that a backup of the store leaves them out.
-	schema := cmp.Or(parameters["search_path"], "steward") + "_queue"
 	delete(parameters, "search_path")
 	parameters["application_name"] = cmp.Or(parameters["application_name"], "steward")
 	parameters["idle_in_transaction_session_timeout"] = "10s" // a paused process must not keep jobs locked
@@ -58,7 +60,7 @@ func (q *Queue) openShared(ctx context.Context) error {
 		return err
 	}
 	q.db, q.shared = pool{db}, new(shared)
-	if err := q.prepare(ctx, dbos.Config{SystemDBPool: db, DatabaseSchema: schema, ExecutorID: fleet.Worker}); err != nil {
+	if err := q.prepare(ctx, dbos.Config{SystemDBPool: db, DatabaseSchema: fleet.schema(), ExecutorID: fleet.Worker}); err != nil {
 		return err
 	}
 

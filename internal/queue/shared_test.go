@@ -13,7 +13,7 @@ import (
 func TestAJobOfADeadWorkerIsRescuedOntoItsOwnQueue(t *testing.T) {
 	url, started := testkit.Postgres(t).URL, make(chan string, 10)
 	open := func(worker, machine string) *Queue {
-		return testkit.Must(Open(t.Context(), Config{Fleet: &Fleet{url, worker, machine}, Workers: 2, Log: slog.New(slog.DiscardHandler),
+		return testkit.Must(Open(t.Context(), Config{Fleet: &Fleet{url, "public", worker, machine}, Workers: 2, Log: slog.New(slog.DiscardHandler),
 			Do: func(ctx context.Context, job Job) error {
 				started <- job.Run + " by " + worker
 				<-ctx.Done()

@@ -24,7 +24,7 @@ var AlertChannels = home.Setting[[]string]{
 	Name: "STEWARD_ALERT_CHANNELS", Default: "console,desktop", Help: "The channels for failures, spent budgets and waiting approvals, besides the action's own",
 	Kind: home.Kind[[]string]{Want: "notification channels, separated by commas", Parse: func(text string) ([]string, bool) {
 		names, ok := home.List.Parse(text)
-		return names, ok && new(notify.Outbox).Check(names) == nil
+		return names, ok && notify.CheckChannels(names) == nil
 	}},
 }
 

@@ -36,12 +36,13 @@ func (s *Scheduler) reload(ctx context.Context, file action.File) (active []acti
 	}
 	actions := map[string]action.Action{}
 	s.mu.Lock()
-	for key, a := range s.actions {
+	before := s.actions
+	s.mu.Unlock()
+	for key, a := range before {
 		if broken(key) {
 			actions[key] = a
 		}
 	}
-	s.mu.Unlock()
 	for _, a := range file.Actions {
 		actions[a.Key()] = a
 	}
@@ -65,7 +66,9 @@ func (s *Scheduler) reload(ctx context.Context, file action.File) (active []acti
 	}
 	for key, state := range states {
 		// A broken one stays as it is, so that mending it makes up its slot.
-		if _, known := actions[key]; !known && state.Active && !broken(key) {
+		// In a fleet, one that this worker has never had may be in another's file.
+		_, had := before[key]
+		if _, known := actions[key]; !known && state.Active && !broken(key) && (had || s.Agenda.Machine == "") {
 			state.Active = false
 			steps = append(steps, state.Save)
 		}

@@ -22,6 +22,8 @@ const (
 	slice = 200 * time.Millisecond
 	// maxCalling is how many firings may wait for MCP servers at once.
 	maxCalling = 16
+	// offerEvery is how often a run that is not taken up is offered again, in case its job has come to nothing.
+	offerEvery = 30 * time.Second
 )
 
 // A Daemon is the process in which a scheduler runs.
@@ -44,6 +46,7 @@ type loop struct {
 
 	latest  time.Time      // on the wall clock, at the last round
 	started map[string]int // the attempt, by run
+	offered time.Time      // when started was last emptied
 	waiting []session.Pending
 	minded  time.Time
 	told    map[string]bool
@@ -157,6 +160,9 @@ func (l *loop) tend(ctx context.Context) error {
 		return err
 	}
 	now, started := time.Now(), map[string]int{}
+	if now.Sub(l.offered) >= offerEvery {
+		l.started, l.offered = nil, now
+	}
 	var waiting []session.Pending
 	for _, run := range pending {
 		delete(busy, run.ID)

@@ -40,7 +40,7 @@ func (s *Scheduler) Settle(ctx context.Context, key, id string) error {
 	}
 	a, known := s.Action(key)
 	if !known && state.Active {
-		return nil // it is broken, not gone, and says what is to follow once it is mended
+		return nil // it is broken or another worker's, not gone, and says what is to follow
 	} else if !known {
 		a = action.Action{Name: cmp.Or(run.Action, key), Channels: run.Channels}
 	}

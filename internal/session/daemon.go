@@ -89,13 +89,6 @@ func (s *Store) Pending(ctx context.Context) ([]Pending, error) {
 		) FROM runs WHERE `+daemonsUnfinished+` ORDER BY created_at`)
 }
 
-// Renumber gives every pending run a new attempt. The queue may
-// remember more than this store does, after a power cut or a restored backup.
-func (s *Store) Renumber(ctx context.Context) error {
-	_, err := s.DB.Exec(ctx, `UPDATE runs SET attempt = attempt + 1000 WHERE `+daemonsUnfinished)
-	return err
-}
-
 // Postpone spends an attempt that could not be made, and has the next one wait.
 func (s *Store) Postpone(ctx context.Context, id string, attempt int, until time.Time) error {
 	_, err := s.DB.Exec(ctx, `UPDATE runs SET attempt = attempt + 1, wake_at = $3 WHERE id = $1 AND attempt = $2`, id, attempt, store.Time{Time: until})

@@ -29,7 +29,10 @@ const (
 	// server ends that well within the term of a lease. Plans are not compiled,
 	// since that takes longer than any query here.
 	sessionSettings = `SET idle_in_transaction_session_timeout = '10s'; SET jit = off; SET client_min_messages = warning`
-	takeTurn        = `SELECT pg_advisory_xact_lock(hashtext('steward'), hashtext(current_schema()))`
+	// A migration puts pgvector in public, unless the server has it elsewhere.
+	findVector = `SELECT set_config('search_path', current_setting('search_path') || ', ' ||
+		coalesce((SELECT extnamespace::regnamespace::text FROM pg_extension WHERE extname = 'vector'), 'public'), false)`
+	takeTurn = `SELECT pg_advisory_xact_lock(hashtext('steward'), hashtext(current_schema()))`
 )
 
 // postgres is the engine for a URL. The tables are in the schema that its search_path names, or else in public.
@@ -46,11 +49,14 @@ func newPostgres(url string) (*postgres, error) {
 		return nil, errors.New("the database's URL is not valid; its form is postgres://USER:PASSWORD@HOST:PORT/DATABASE, with special characters percent-encoded")
 	}
 	p := &postgres{config: config, schema: cmp.Or(config.RuntimeParams["search_path"], "public")}
+	if strings.Contains(p.schema, ",") {
+		return nil, errors.New("the search_path in the database's URL must name one schema; pgvector is found wherever it is")
+	}
 	delete(config.RuntimeParams, "search_path")
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, 10*time.Second)
 	config.RuntimeParams["application_name"] = cmp.Or(config.RuntimeParams["application_name"], "steward")
 	p.connector = stdlib.GetConnector(*config, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
-		_, err := conn.Exec(ctx, sessionSettings+`; SET search_path = `+identifier(p.schema)+`, public`) // extensions are in public
+		_, err := conn.Exec(ctx, sessionSettings+`; SET search_path = `+identifier(p.schema)+`; `+findVector)
 		return err
 	}))
 	return p, nil
@@ -184,6 +190,7 @@ func (*postgres) migration(file, text string) string {
 func (*postgres) tables(ctx context.Context, q Querier) ([]string, error) {
 	return All(ctx, q, Column[string], `
 		SELECT relname FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace WHERE relkind = 'r' AND nspname = current_schema()
+		AND has_table_privilege(pg_class.oid, 'SELECT')
 		ORDER BY EXISTS (SELECT FROM pg_constraint WHERE conrelid = pg_class.oid AND contype = 'f'), pg_class.oid`)
 }
 
@@ -239,6 +246,8 @@ func postgresRemedy(err error) string {
 		return "check the user and the password in STEWARD_DATABASE_URL"
 	case refusal.Code == "3D000":
 		return "create that database first, as with createdb"
+	case refusal.Code == "42P07":
+		return "that table is another program's or user's; give the bot a schema of its own, with ?search_path=NAME in STEWARD_DATABASE_URL"
 	case refusal.Code == "53100":
 		return "the server's disk is full"
 	case strings.Contains(refusal.Message, `extension "vector"`):

@@ -38,6 +38,18 @@ func TestPostgres(t *testing.T) {
 		testkit.Equal(t, len(texts(t, open(t, url), `SELECT DISTINCT text FROM notes`)), 12)
 	})
 
+	t.Run("pgvector is found in any schema, and a stranger's table is left alone", func(t *testing.T) {
+		admin := open(t, server.URL)
+		testkit.Must(admin.Exec(ctx, `CREATE SCHEMA extensions; CREATE EXTENSION vector SCHEMA extensions; CREATE ROLE bot LOGIN;
+			GRANT USAGE ON SCHEMA extensions TO bot; CREATE SCHEMA own AUTHORIZATION bot; CREATE TABLE own.theirs ()`))
+		defer func() { testkit.Must(admin.Exec(ctx, `DROP SCHEMA extensions CASCADE`)) }()
+		db := open(t, testkit.InSchema(strings.Replace(server.URL, "steward@", "bot@", 1), "own"))
+		testkit.Equal(t, texts(t, db, `SELECT '[1]'::vector::text`), []string{"[1]"})
+		testkit.Equal(t, len(testkit.Must(db.Tables(ctx))), 2)
+		_, err := store.Open(ctx, testkit.InSchema(server.URL, "own,extensions"))
+		testkit.Fails(t, err, "must name one schema")
+	})
+
 	t.Run("any text can be stored, and sorts by its bytes", func(t *testing.T) {
 		db := open(t, testkit.InSchema(server.URL, "Odd name"), schema("a", notes))
 		testkit.Must(db.Exec(ctx, `INSERT INTO notes VALUES ($1), ('B')`, "a\x00b\xff"))

@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 )
 
 // A DB is an open database. Any number of processes may have it open at once.
@@ -22,6 +23,7 @@ type DB struct {
 	// With one connection for them all, this process's writers queue in Go and not in the database.
 	writer *sql.DB
 	reader *sql.DB
+	asides sync.RWMutex // each running [DB.Aside] is a reader
 }
 
 // An engine is all that differs between the databases.
@@ -106,8 +108,17 @@ func (db *DB) Postgres() bool {
 	return ok
 }
 
+// Schema returns the schema of PostgreSQL that holds the tables, or "" on SQLite.
+func (db *DB) Schema() string {
+	if p, ok := db.engine.(*postgres); ok {
+		return p.schema
+	}
+	return ""
+}
+
 // Close closes the database.
 func (db *DB) Close() error {
+	db.awaitAsides()
 	var errs []error
 	for _, pool := range []*sql.DB{db.reader, db.writer} {
 		if pool != nil {
