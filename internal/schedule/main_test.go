@@ -216,7 +216,9 @@ func (r *rig) expectNews(want ...string) (latest notify.Notification) {
 func (r *rig) Refresh(context.Context) error { return nil }
 
 func (r *rig) Start(_ context.Context, run session.Pending) error {
-	r.queue = append(r.queue, run)
+	if !slices.Contains(r.queue, run) { // the real queue holds an attempt once, too
+		r.queue = append(r.queue, run)
+	}
 	return nil
 }
 
