@@ -27,7 +27,7 @@ var topics = map[string]string{
 	"Staying in control":       "[security](security.md) and [costs](costs.md)",
 	"What it knows":            "[memory](memory.md), [personality](personality.md) and [reports](reports.md)",
 	"Tools and skills":         "[tools](tools.md), [skills](skills.md), [plugins](plugins.md) and [the MCP server](mcp-server.md)",
-	"Work that runs by itself": "[actions](actions.md), [workflows](workflows.md), [notifications](notifications.md), [the daemon](daemon.md), [the service](service.md) and [the console](console.md)",
+	"Work that runs by itself": "[actions](actions.md), [workflows](workflows.md), [notifications](notifications.md), [the daemon](daemon.md), [the service](service.md), [instances](instances.md) and [the console](console.md)",
 	"Setting up":               "[settings](settings.md), [models](models.md), [backups](backup.md) and [moving in](moving.md)",
 }
 
