@@ -127,9 +127,7 @@ func (m *Memory) countUses(ctx context.Context, items []Item) {
 	if len(entities) == 0 {
 		return
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
-	go func() {
-		defer cancel()
+	m.DB.Aside(ctx, patience, func(ctx context.Context) {
 		_ = m.DB.Write(ctx, func(tx *sql.Tx) error {
 			for _, entity := range entities {
 				// The select keeps an entity that has just been erased from leaving its key here.
@@ -141,9 +139,5 @@ func (m *Memory) countUses(ctx context.Context, items []Item) {
 			}
 			return nil
 		})
-	}()
-	select {
-	case <-ctx.Done():
-	case <-time.After(patience):
-	}
+	})
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"testing/synctest"
+
 	"github.com/steward/steward"
 	"github.com/steward/steward/internal/base/access"
 	"github.com/steward/steward/internal/base/testkit"
@@ -127,25 +129,29 @@ func TestInvoke(t *testing.T) {
 }
 
 func TestUsesAreCounted(t *testing.T) {
-	b := newBot(t, nil)
-	b.add("idle", "", "")
-	b.add("notes", "", "")
-	testkit.Must(b.call("use_skill", `{"name": "notes"}`))
-	_, _, _, err := b.shelf().Invoke(t.Context(), "/notes")
-	testkit.Check(t, err)
-	_, err = b.call("use_skill", `{"name": "none"}`)
-	testkit.Fails(t, err, "there is no skill")
+	synctest.Test(t, func(t *testing.T) { // so that a slow machine cannot outlast the wait for a count
+		b := newBot(t, nil)
+		b.add("idle", "", "")
+		b.add("notes", "", "")
+		testkit.Must(b.call("use_skill", `{"name": "notes"}`))
+		_, _, _, err := b.shelf().Invoke(t.Context(), "/notes")
+		testkit.Check(t, err)
+		_, err = b.call("use_skill", `{"name": "none"}`)
+		testkit.Fails(t, err, "there is no skill")
 
-	stats := testkit.Must(b.shelf().Stats(t.Context()))
-	testkit.Equal(t, stats, []skills.Stat{{Name: "notes", Uses: 2, LastUsed: stats[0].LastUsed}, {Name: "idle"}})
+		stats := testkit.Must(b.shelf().Stats(t.Context()))
+		testkit.Equal(t, stats, []skills.Stat{{Name: "notes", Uses: 2, LastUsed: stats[0].LastUsed}, {Name: "idle"}})
+	})
 }
 
 func TestCountingNeitherFailsNorBlocksAUse(t *testing.T) {
-	b := newBot(t, nil)
-	b.add("notes", "", "Tidy them.")
-	use := func() { testkit.Contains(t, testkit.Must(b.call("use_skill", `{"name": "notes"}`)).Text, "Tidy them.") }
-	testkit.Must(b.db.Exec(t.Context(), `DROP TABLE skill_uses`))
-	use()
-	testkit.Contains(t, b.log.String(), "not counted")
-	testkit.Check(t, b.db.Write(t.Context(), func(*sql.Tx) error { use(); return nil }))
+	synctest.Test(t, func(t *testing.T) { // so that a slow machine cannot outlast the wait for a count
+		b := newBot(t, nil)
+		b.add("notes", "", "Tidy them.")
+		use := func() { testkit.Contains(t, testkit.Must(b.call("use_skill", `{"name": "notes"}`)).Text, "Tidy them.") }
+		testkit.Must(b.db.Exec(t.Context(), `DROP TABLE skill_uses`))
+		use()
+		testkit.Contains(t, b.log.String(), "not counted")
+		testkit.Check(t, b.db.Write(t.Context(), func(*sql.Tx) error { use(); return nil }))
+	})
 }

@@ -53,20 +53,13 @@ func AdoptUses(ctx context.Context, tx *sql.Tx, s Stat) error {
 	return err
 }
 
-// count records a use, which is not worth holding up a run for. A deadline
-// would not do, since SQLite sits out its own while another process writes.
+// count records a use, which is not worth holding up a run for.
 func (sh *Shelf) count(ctx context.Context, name string) {
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		if _, err := sh.db.Exec(context.WithoutCancel(ctx), `
+	sh.db.Aside(ctx, countPatience, func(ctx context.Context) {
+		if _, err := sh.db.Exec(ctx, `
 			INSERT INTO skill_uses (name, uses, last_used) VALUES ($1, 1, $2)
 			ON CONFLICT (name) DO UPDATE SET uses = skill_uses.uses + 1, last_used = $2`, name, store.Now()); err != nil {
 			sh.log.InfoContext(ctx, "a use of a skill was not counted", "skill", name, "error", err)
 		}
-	}()
-	select {
-	case <-done:
-	case <-time.After(countPatience):
-	}
+	})
 }
