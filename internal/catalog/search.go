@@ -20,9 +20,9 @@ const (
 	nameWeight = 3
 )
 
-// Search returns the tools that best match a query in plain words, best first.
+// search returns the tools that best match a query in plain words, best first.
 // It ranks by BM25 over names, descriptions and parameters, and needs no model.
-func Search(tools []steward.Tool, query string, limit int) []steward.Tool {
+func search(tools []steward.Tool, query string, limit int) []steward.Tool {
 	type entry struct {
 		tool          steward.Tool
 		counts        map[string]float64

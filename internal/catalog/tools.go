@@ -29,7 +29,7 @@ func FindTool(list Lister) steward.Tool {
 	return steward.Func("find_tools", "Search the tools and skills that are not declared here.", func(ctx context.Context, in findArgs) (string, error) {
 		tools, note := list(ctx)
 		var out strings.Builder
-		for _, tool := range Search(tools, in.Query, maxFound) {
+		for _, tool := range search(tools, in.Query, maxFound) {
 			if len(tool.Description) > maxDescription {
 				tool.Description = strings.ToValidUTF8(tool.Description[:maxDescription], "") + "… (get_tool_help has the rest)"
 			}
@@ -69,7 +69,7 @@ func describe(tool steward.Tool) string {
 // Unknown returns the error for a name that is none of tools.
 func Unknown(tools []steward.Tool, name string) error {
 	var near []string
-	for _, tool := range Search(tools, name, 3) {
+	for _, tool := range search(tools, name, 3) {
 		near = append(near, tool.Name)
 	}
 	if near == nil {

@@ -58,7 +58,7 @@ func (w Writers) add(c *call, parameter, value string) (err error) {
 		d.report, d.format, err = splitFormat(value, "md")
 	default:
 		if name, last := cutLast(value); strings.Contains(name, ":") || isNumber(last) {
-			if c.maxItems, err = strconv.Atoi(last); err != nil {
+			if c.maxItems, err = strconv.Atoi(last); err != nil || c.maxItems < 0 {
 				return fmt.Errorf("%q is not a number of items", last)
 			}
 			value = name
@@ -87,7 +87,7 @@ var formats = []string{"md", "jsonl", "csv", "tsv"}
 
 func splitFormat(value, usual string) (name, format string, err error) {
 	name, format = cutLast(value)
-	switch extension := strings.TrimPrefix(path.Ext(name), "."); {
+	switch extension := strings.ToLower(strings.TrimPrefix(path.Ext(name), ".")); {
 	case format == "" && slices.Contains(formats, extension):
 		return name, extension, nil
 	case format == "":

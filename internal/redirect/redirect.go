@@ -14,6 +14,7 @@ import (
 
 	"github.com/steward/steward"
 	"github.com/steward/steward/internal/base/access"
+	"github.com/steward/steward/internal/base/clip"
 	"github.com/steward/steward/internal/base/jq"
 	"github.com/steward/steward/internal/base/lazy"
 )
@@ -175,10 +176,7 @@ func (c *call) filtered(ctx context.Context, text string) ([]json.RawMessage, er
 // unstored tells the model that a call has run, and so is not to be simply repeated.
 func unstored(tool, step string, err error, result string) string {
 	const shown = 2000
-	if len(result) > shown {
-		result = strings.ToValidUTF8(result[:shown], "") + "…"
-	}
-	return fmt.Sprintf("%s ran, but %s failed: %v\nThe result was:\n%s", tool, step, err, result)
+	return fmt.Sprintf("%s ran, but %s failed: %v\nThe result was:\n%s", tool, step, err, clip.To(result, shown))
 }
 
 func lines(text string) (n int) {

@@ -17,9 +17,13 @@ import (
 
 	"github.com/steward/steward"
 	"github.com/steward/steward/internal/base/access"
+	"github.com/steward/steward/internal/base/clip"
 	"github.com/steward/steward/internal/base/userfile"
 	"github.com/steward/steward/toolbox"
 )
+
+// maxLine is how many bytes of a line search_in_file shows.
+const maxLine = 500
 
 type pathArgs struct {
 	Path string `json:"path"`
@@ -46,7 +50,7 @@ func (b *Bench) Extras() []access.Tool {
 			return b.pathNeed(steward.EffectUndoable, "Create the folder", in.Path)
 		})},
 		{
-			Tool: steward.Func("search_in_file", "Search a range of lines of one file, such as the end of a log, for a regular expression.", searchInFile).ReadOnly(),
+			Tool: steward.Func("search_in_file", "Search a range of lines of one file, such as the end of a log, for a regular expression.", b.searchInFile).ReadOnly(),
 			Need: access.NeedOf(func(in searchArgs) (access.Need, error) { return b.pathNeed(steward.EffectRead, "Search", in.Path) }),
 		},
 		{Tool: steward.Func("think", "A scratchpad, to reason or plan step by step. It has no effect.",
@@ -89,7 +93,7 @@ func (b *Bench) createDirectory(ctx context.Context, in pathArgs) (string, error
 	return "The folder " + in.Path + " exists now.", os.MkdirAll(path, 0o755)
 }
 
-func searchInFile(ctx context.Context, in searchArgs) (string, error) {
+func (b *Bench) searchInFile(ctx context.Context, in searchArgs) (string, error) {
 	pattern, err := regexp.Compile(in.Pattern)
 	if err != nil {
 		return "", err
@@ -129,10 +133,7 @@ func searchInFile(ctx context.Context, in searchArgs) (string, error) {
 			found = append(found, fmt.Sprintf("[There are more; continue with line_start=%d.]", n))
 			return false
 		}
-		if len(line) > 500 {
-			line = line[:500] + "…"
-		}
-		found = append(found, fmt.Sprintf("%d:%s", n, strings.ToValidUTF8(line, "")))
+		found = append(found, fmt.Sprintf("%d:%s", n, strings.ToValidUTF8(clip.To(b.Secrets.Mask(line), maxLine), "")))
 		return true
 	})
 	return cmp.Or(strings.Join(found, "\n"), "No matches."), err
