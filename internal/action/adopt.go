@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 
+	"cmp"
+
 	"github.com/steward/steward/internal/base/userfile"
 )
 
@@ -132,27 +134,8 @@ func (b *Book) AdoptSource(ctx context.Context, name string, settings json.RawMe
 // AdoptArchive adds to the archive the lines of another that it lacks, and returns how many those were.
 func (b *Book) AdoptArchive(ctx context.Context, over []Written) (added int, err error) {
 	err = b.Home.Edit(ctx, bookName, func(string) (string, error) { // for its lock
-		archived := map[[2]string]bool{}
-		torn, err := b.readArchive(func(a Action) { archived[[2]string{a.Key(), a.Prompt}] = true })
-		if err != nil {
-			return "", err
-		}
-		var lines []byte
-		if torn {
-			lines = []byte("\n")
-		}
-		for _, w := range over {
-			if id := [2]string{w.Key(), w.Prompt}; !archived[id] {
-				lines, archived[id] = append(append(lines, w.raw...), '\n'), true
-				added++
-			}
-		}
-		if added > 0 {
-			if err := appendSynced(b.Home.Path(archiveName), lines); err != nil {
-				return "", err
-			}
-		}
-		return "", errUnchanged
+		added, err = b.extendArchive(over)
+		return "", cmp.Or(err, errUnchanged)
 	})
 	if errors.Is(err, errUnchanged) {
 		return added, nil

@@ -3,6 +3,7 @@ package action
 import (
 	"bufio"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -33,24 +34,15 @@ func (b *Book) Archive(ctx context.Context, now time.Time, over []Archived) (mov
 		if !slices.ContainsFunc(d.entries, leaves) {
 			return errUnchanged
 		}
-		archived := map[[2]string]bool{}
-		torn, err := b.readArchive(func(a Action) { archived[[2]string{a.Key(), a.Prompt}] = true })
-		if err != nil {
-			return err
-		}
-		var lines []byte
-		if torn {
-			lines = []byte("\n")
-		}
+		var lines []Written
 		for _, e := range d.entries {
-			if leaves(e) && !archived[[2]string{e.action.Key(), e.action.Prompt}] {
-				lines = append(lines, e.archiveLine(now, reasons[e.action.Key()])...)
+			if leaves(e) {
+				lines = append(lines, Written{e.action, e.archiveLine(now, reasons[e.action.Key()])})
 			}
 		}
-		before := len(d.entries)
-		d.entries = slices.DeleteFunc(d.entries, leaves)
-		moved = before - len(d.entries)
-		return appendSynced(b.Home.Path(archiveName), lines)
+		d.entries, moved = slices.DeleteFunc(d.entries, leaves), len(lines)
+		_, err := b.extendArchive(lines)
+		return err
 	})
 	if err != nil {
 		return 0, fmt.Errorf("archiving one-time actions: %w", err)
@@ -58,14 +50,38 @@ func (b *Book) Archive(ctx context.Context, now time.Time, over []Archived) (mov
 	return moved, nil
 }
 
-func (e entry) archiveLine(now time.Time, reason string) []byte {
+func (e entry) archiveLine(now time.Time, reason string) json.RawMessage {
 	o := e.members()
 	if reason == "completed" || reason == "failed" {
 		o.set("status", reason)
 	}
 	o.set("archived_at", now.Format(time.RFC3339))
 	o.set("archive_reason", reason)
-	return append(encode(o), '\n')
+	return encode(o)
+}
+
+// extendArchive appends the actions that the archive lacks, and returns how
+// many those were. The caller holds the book's lock.
+func (b *Book) extendArchive(over []Written) (added int, err error) {
+	archived := map[[2]string]bool{}
+	torn, err := b.readArchive(func(a Action) { archived[[2]string{a.Key(), a.Prompt}] = true })
+	if err != nil {
+		return 0, err
+	}
+	var lines []byte
+	if torn {
+		lines = []byte("\n")
+	}
+	for _, w := range over {
+		if id := [2]string{w.Key(), w.Prompt}; !archived[id] {
+			lines, archived[id] = append(append(lines, w.raw...), '\n'), true
+			added++
+		}
+	}
+	if added == 0 {
+		return 0, nil
+	}
+	return added, appendSynced(b.Home.Path(archiveName), lines)
 }
 
 // readArchive calls visit for each action, and says whether the last line lacks its end.

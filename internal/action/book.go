@@ -18,7 +18,7 @@ const (
 
 	synthesisName  = "kg-synthesis"
 	synthesisEntry = `{"name": "` + synthesisName + `", "description": "Learn from the day's conversations and reports",
-		"prompt": "` + SynthesisPrompt + `", "trigger": {"type": "schedule", "at": "night", "days": "weekdays"}}`
+		"prompt": "` + synthesisPrompt + `", "trigger": {"type": "schedule", "at": "night", "days": "weekdays"}}`
 )
 
 // A Book is a home's file of actions.
@@ -112,7 +112,7 @@ func (d *document) withBuiltin() []entry {
 			return e.action.Kind() == Synthesis || e.action.Key() == synthesisName
 		}
 		o := e.members() // a mistake in the user's version must not bring back ours
-		return o.text("prompt") == SynthesisPrompt || o.text("name") == synthesisName
+		return o.text("prompt") == synthesisPrompt || o.text("name") == synthesisName
 	}) {
 		return d.entries
 	}

@@ -7,9 +7,10 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 	"unicode"
+
+	"github.com/steward/steward/internal/base/lazy"
 )
 
 // A Condition is something to do if a successful run's result passes a test.
@@ -49,22 +50,18 @@ func (LogEffect) effect()    {}
 func (DocEffect) effect()    {}
 func (StoreEffect) effect()  {}
 
-func lazy(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
 const count = `(\d{1,3}(?:,\d{3})+|\d+)`
 
 var (
-	testSyntax  = lazy(`(?is)^\s*([\pL\pN_]+)(?:\s*(>=|<=|==|!=|>|<)|\s+(contains|not_contains)\s)\s*(\S.*?)\s*$`)
-	placeholder = lazy(`\{[\pL\pN_]+\}`)
-	found       = lazy(`\bfound\s+` + count + `\s+([\pL_][\pL\pN_]*)`)
+	testSyntax  = lazy.Regexp(`(?is)^\s*([\pL\pN_]+)(?:\s*(>=|<=|==|!=|>|<)|\s+(contains|not_contains)\s)\s*(\S.*?)\s*$`)
+	placeholder = lazy.Regexp(`\{[\pL\pN_]+\}`)
+	found       = lazy.Regexp(`\bfound\s+` + count + `\s+([\pL_][\pL\pN_]*)`)
 	scrapers    = map[string]func() *regexp.Regexp{
-		"failures":      lazy(`\b` + count + `\s+failures?\b`),
-		"success_rate":  lazy(`\bsuccess rate:\s*(\d+(?:\.\d+)?)\s*%`),
-		"status":        lazy(`\bstatus:\s*([\pL\pN_]+)`),
-		"new_count":     lazy(`\b` + count + `\s+new\b`),
-		"updated_count": lazy(`\b` + count + `\s+updated\b`),
+		"failures":      lazy.Regexp(`\b` + count + `\s+failures?\b`),
+		"success_rate":  lazy.Regexp(`\bsuccess rate:\s*(\d+(?:\.\d+)?)\s*%`),
+		"status":        lazy.Regexp(`\bstatus:\s*([\pL\pN_]+)`),
+		"new_count":     lazy.Regexp(`\b` + count + `\s+new\b`),
+		"updated_count": lazy.Regexp(`\b` + count + `\s+updated\b`),
 	}
 )
 

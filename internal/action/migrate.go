@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/steward/steward/internal/base/lazy"
 	"github.com/steward/steward/internal/base/userfile"
 )
 
@@ -148,8 +149,8 @@ func convertTask(old object, known []Action) (json.RawMessage, error) {
 }
 
 var (
-	windowSyntax = lazy(`^(.+?) between (\S+) and (\S+)(?: (?:on )?(.+))?$`)
-	dailySyntax  = lazy(`^(\d{1,2}:\d\d|morning|afternoon|evening|night) (?:on )?(.+)$`)
+	windowSyntax = lazy.Regexp(`^(.+?) between (\S+) and (\S+)(?: (?:on )?(.+))?$`)
+	dailySyntax  = lazy.Regexp(`^(\d{1,2}:\d\d|morning|afternoon|evening|night) (?:on )?(.+)$`)
 )
 
 func triggerOf(interval string) writtenTrigger {

@@ -3,7 +3,6 @@ package action
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -56,13 +55,11 @@ func changing[In any](c clerk, name, description string, propose func(ctx contex
 		}
 		return p.apply(ctx)
 	}
-	return access.Tool{Tool: steward.Func(name, description, run), Need: func(ctx context.Context, args json.RawMessage) (access.Need, error) {
-		return access.NeedOf(func(in In) (access.Need, error) {
-			now := c.Now().Truncate(time.Second)
-			p, err := propose(ctx, in, now)
-			return p.need(now), err
-		})(ctx, args)
-	}}
+	return access.Tool{Tool: steward.Func(name, description, run), Need: access.NeedOfContext(func(ctx context.Context, in In) (access.Need, error) {
+		now := c.Now().Truncate(time.Second)
+		p, err := propose(ctx, in, now)
+		return p.need(now), err
+	})}
 }
 
 // idle is a proposal to change nothing, and only to say so.

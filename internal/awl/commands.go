@@ -5,9 +5,10 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/steward/steward/internal/base/lazy"
 )
 
 const (
@@ -20,15 +21,11 @@ const (
 )
 
 var (
-	placeholder = lazy(`\$\{[^}]*\}?`)
-	plainWord   = lazy(`^[\pL\pN_./~+:@%,=*?-]+$`)
-	escaped     = lazy(`\\(.)`)
-	inQuotes    = lazy("\\\\([\\\\\"$])")
+	placeholder = lazy.Regexp(`\$\{[^}]*\}?`)
+	plainWord   = lazy.Regexp(`^[\pL\pN_./~+:@%,=*?-]+$`)
+	escaped     = lazy.Regexp(`\\(.)`)
+	inQuotes    = lazy.Regexp("\\\\([\\\\\"$])")
 )
-
-func lazy(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
 
 // grant records what the backticked spans of t allow. It reads t as it was
 // written, so that a variable's content can never add to that.

@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"github.com/steward/steward"
+	"github.com/steward/steward/internal/base/clip"
 )
 
 //go:embed summary.md
@@ -58,20 +59,13 @@ func transcript(messages []steward.Message) string {
 		for _, p := range m.Parts {
 			switch {
 			case p.Call != nil:
-				fmt.Fprintf(&out, "call: %s %s\n", p.Call.Name, clip(string(p.Call.Args)))
+				fmt.Fprintf(&out, "call: %s %s\n", p.Call.Name, clip.To(string(p.Call.Args), maxQuoted))
 			case p.Result != nil:
-				fmt.Fprintf(&out, "result: %q\n", clip(p.Result.Text))
+				fmt.Fprintf(&out, "result: %q\n", clip.To(p.Result.Text, maxQuoted))
 			case p.Kind == steward.PartText:
 				fmt.Fprintf(&out, "%s: %q\n", m.Role, p.Text)
 			}
 		}
 	}
 	return out.String()
-}
-
-func clip(text string) string {
-	if len(text) <= maxQuoted {
-		return text
-	}
-	return strings.ToValidUTF8(text[:maxQuoted], "") + "…"
 }

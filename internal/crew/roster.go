@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/steward/steward/internal/base/access"
+	"github.com/steward/steward/internal/base/clip"
 	"github.com/steward/steward/internal/base/userfile"
 	"github.com/steward/steward/internal/home"
 )
@@ -260,8 +261,5 @@ func (a Agent) Summary() string {
 	const limit = 400
 	text, _, _ := strings.Cut(a.Description, "<example>")
 	text = strings.TrimSuffix(strings.Join(strings.Fields(strings.ReplaceAll(text, `\n`, " ")), " "), " Examples:")
-	if len(text) > limit {
-		return strings.ToValidUTF8(text[:limit], "") + "…"
-	}
-	return text
+	return clip.To(text, limit)
 }

@@ -43,8 +43,8 @@ func (s Status) check() error {
 	return nil
 }
 
-// ErrNotFound is wrapped by the error for an id that is not listed.
-var ErrNotFound = errors.New("there is no goal")
+// errNotFound is wrapped by the error for an id that is not listed.
+var errNotFound = errors.New("there is no goal")
 
 // A Goal is the state of a persistent script.
 type Goal struct {
@@ -129,10 +129,8 @@ func ensure(ctx context.Context, tx *sql.Tx, g Goal) error {
 	return err
 }
 
-// ErrHasState says that a goal has run here, or has had its status set.
-var ErrHasState = errors.New("a goal of that name has a state here already, which stands")
-
-// Adopt stores the state that a goal has reached in another program.
+// Adopt stores the state that a goal has reached in another program. It fails
+// if the goal has run here, or has had its status set.
 func Adopt(ctx context.Context, tx *sql.Tx, g Goal) error {
 	if err := g.Status.check(); err != nil {
 		return err
@@ -142,7 +140,7 @@ func Adopt(ctx context.Context, tx *sql.Tx, g Goal) error {
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT DO NOTHING`,
 		g.ID, g.Script, g.Status, store.JSON(g.Vars), g.Cycles, g.Created, g.LastRun, g.Reason, g.Outside)
 	if err == nil && added == 0 {
-		return ErrHasState
+		return errors.New("a goal of that name has a state here already, which stands")
 	}
 	return err
 }
@@ -171,7 +169,7 @@ func (s *Store) find(ctx context.Context, id string) (Goal, error) {
 	}
 	i := slices.IndexFunc(goals, func(g Goal) bool { return g.ID == id })
 	if i < 0 {
-		return Goal{}, fmt.Errorf("%w named %q", ErrNotFound, id)
+		return Goal{}, fmt.Errorf("%w named %q", errNotFound, id)
 	}
 	return goals[i], nil
 }
@@ -187,7 +185,7 @@ func (s *Store) setStatus(ctx context.Context, id string, status Status, lister 
 		return err
 	}
 	g, err := s.find(ctx, id)
-	if errors.Is(err, ErrNotFound) {
+	if errors.Is(err, errNotFound) {
 		return fmt.Errorf("%w; see %s", err, lister)
 	} else if err != nil {
 		return err

@@ -21,15 +21,10 @@ const (
 	metFrom       = 0.5 // the least probability at which a goal is met
 )
 
-var webAddress = home.Kind[string]{Want: "an http or https URL", Parse: func(text string) (string, bool) {
-	u, err := url.Parse(text)
-	return text, text == "" || err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
-}}
-
 var (
 	judgeEnabled = home.Setting[bool]{Name: "STEWARD_JEV_ENABLED", Default: "false", Kind: home.Switch, Help: "whether a jev service judges goals, in place of the model"}
 	judgeKey     = home.Setting[string]{Name: "STEWARD_JEV_API_KEY", Kind: home.Text, Help: "the key for the jev service"}
-	judgeURL     = home.Setting[string]{Name: "STEWARD_JEV_URL", Kind: webAddress, Help: "the jev service's endpoint"}
+	judgeURL     = home.Setting[*url.URL]{Name: "STEWARD_JEV_URL", Kind: home.URL, Help: "the jev service's endpoint"}
 	judgeModel   = home.Setting[string]{Name: "STEWARD_JEV_MODEL", Kind: home.Text, Help: "the model to ask the jev service for"}
 )
 
@@ -40,8 +35,9 @@ func Settings() []home.Info {
 
 // A Judge is a jev service, which says how likely it is that a goal is met.
 type Judge struct {
-	url, key, model string
-	secrets         *home.Secrets
+	url        *url.URL
+	key, model string
+	secrets    *home.Secrets
 }
 
 // OpenJudge returns the judge that the settings name, or nil if it is off. It sends nothing.
@@ -59,7 +55,7 @@ func OpenJudge(h *home.Home) (*Judge, error) {
 		return nil, r.Err
 	case j.key == "":
 		return nil, missing(judgeKey.Name)
-	case j.url == "":
+	case j.url == nil:
 		return nil, missing(judgeURL.Name)
 	}
 	return j, nil
@@ -103,7 +99,7 @@ func (j *Judge) post(ctx context.Context, request judgeRequest) ([]byte, error) 
 	if err != nil {
 		return nil, err
 	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, j.url, bytes.NewReader(body))
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, j.url.String(), bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}

@@ -2,7 +2,6 @@ package goal
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
@@ -58,14 +57,12 @@ func (s *Store) createTool(record func(context.Context, toolbox.Change) error) a
 		})
 	tool.Effect = steward.EffectUndoable
 	// The need names no path, since the gate lets no path into the home.
-	return access.Tool{Tool: tool, Need: func(ctx context.Context, args json.RawMessage) (access.Need, error) {
-		return access.NeedOf(func(in createArgs) (access.Need, error) {
-			d, err := s.draft(ctx, in)
-			return access.Need{Effect: steward.EffectUndoable, Show: func() string {
-				return fmt.Sprintf("Create goal %s\n%s", d.Path, d.After)
-			}}, err
-		})(ctx, args)
-	}}
+	return access.Tool{Tool: tool, Need: access.NeedOfContext(func(ctx context.Context, in createArgs) (access.Need, error) {
+		d, err := s.draft(ctx, in)
+		return access.Need{Effect: steward.EffectUndoable, Show: func() string {
+			return fmt.Sprintf("Create goal %s\n%s", d.Path, d.After)
+		}}, err
+	})}
 }
 
 func (s *Store) runCommand(path string) string {

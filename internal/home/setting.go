@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"math"
+	"net/url"
 	"strconv"
 	"strings"
 	"time"
@@ -104,6 +105,11 @@ var (
 		}
 		d, err := time.ParseDuration(text)
 		return d, err == nil && d >= 0
+	}}
+
+	URL = Kind[*url.URL]{"an http or https URL", func(text string) (*url.URL, bool) {
+		u, err := url.Parse(text)
+		return u, err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Hostname() != ""
 	}}
 
 	Switch = Choice("true or false", map[string]bool{

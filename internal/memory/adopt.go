@@ -11,8 +11,8 @@ import (
 	"github.com/steward/steward/internal/store"
 )
 
-// ErrOwnBelief says that memory has come to a belief of its own, which stands.
-var ErrOwnBelief = errors.New("memory has its own version of it, which stands")
+// errOwnBelief says that memory has come to a belief of its own, which stands.
+var errOwnBelief = errors.New("memory has its own version of it, which stands")
 
 // Adopt stores a fact or a link of another program's, with the four times that
 // it has there. If memory has since learnt otherwise, it goes into the history
@@ -35,7 +35,7 @@ func (m *Memory) Adopt(ctx context.Context, tx *sql.Tx, it Item) (superseded boo
 			it.TxTo = rival.TxFrom
 			_, err = w.restore(ctx, it)
 		} else if superseded {
-			err = ErrOwnBelief
+			err = errOwnBelief
 		}
 		return err
 	})
@@ -56,7 +56,7 @@ func (m *Memory) Readopt(ctx context.Context, tx *sql.Tx, it Item) error {
 		}
 		// A version whose period was shortened keeps its source, but is younger than its text.
 		if len(timeline) != 1 || timeline[0].Source != it.Source || !timeline[0].Time.Equal(timeline[0].TxFrom) {
-			return ErrOwnBelief
+			return errOwnBelief
 		}
 		if err := w.withdraw(ctx, timeline[0], w.now); err != nil || !it.TxTo.IsZero() {
 			return err

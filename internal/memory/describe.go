@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/steward/steward/internal/base/access"
+	"github.com/steward/steward/internal/base/clip"
 )
 
 // Name returns what the commands and tools call the item.
@@ -45,7 +46,7 @@ func Roughly(d time.Duration) string {
 // describe writes an item for a model, dated and with its source.
 func (it Item) describe() string {
 	const maxText = 4000 // bytes, so that one pasted file cannot crowd out the other results
-	text := shorten(it.Text, maxText)
+	text := clip.To(it.Text, maxText)
 	if it.Kind == KindTurn {
 		return fmt.Sprintf("%s said (%s, in %s): %s", cmp.Or(it.Speaker, "someone"), stamp(it.Time), it.Conversation, text)
 	}

@@ -69,7 +69,7 @@ func (m *Memory) Import(ctx context.Context, name string, r io.Reader) (Imported
 		return Imported{}, err
 	}
 	// All is read first, so that a slow pipe cannot hold up other writers.
-	lines, err := m.readLines(name, r, now)
+	lines, err := m.readLines(ctx, name, r, now)
 	if err != nil {
 		return Imported{}, err
 	}
@@ -102,15 +102,20 @@ type line struct {
 	digest string // tells it from every other line, even an equal one earlier in the file
 }
 
-func (m *Memory) readLines(name string, r io.Reader, now time.Time) ([]line, error) {
-	const maxLine = 64 << 20
+func (m *Memory) readLines(ctx context.Context, name string, r io.Reader, now time.Time) ([]line, error) {
+	const maxLine, maxFile = 64 << 20, 1 << 30
 	scanner := bufio.NewScanner(filling{transform.NewReader(r, unicode.BOMOverride(transform.Nop))})
 	scanner.Buffer(nil, maxLine)
 	scanner.Split(scanAnyLines)
 	var lines []line
 	seen := map[string]int{}
-	number := 1
+	number, size := 1, 0
 	for ; scanner.Scan(); number++ {
+		if size += len(scanner.Bytes()) + 1; size > maxFile {
+			return nil, &userfile.Error{Path: name, Line: number, Err: errors.New("the file is larger than 1 GB; import it in parts")}
+		} else if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
 		text := bytes.TrimSpace(bytes.TrimPrefix(scanner.Bytes(), []byte("\uFEFF")))
 		if len(text) == 0 {
 			continue

@@ -128,7 +128,7 @@ func (f fixture) check(knownAt time.Time, rows map[string]row) {
 		slices.Sort(want)
 		for how, items := range map[string][]memory.Item{
 			"listed": testkit.Must(f.List(f.t.Context(), memory.Filter{ValidAt: validAt, KnownAt: knownAt})),
-			"found":  testkit.Must(f.Search(f.t.Context(), recall.Query{Text: "colour", ValidAt: validAt, KnownAt: knownAt})),
+			"found":  testkit.Must(f.Browse(f.t.Context(), recall.Query{Text: "colour", ValidAt: validAt, KnownAt: knownAt})),
 		} {
 			var got []string
 			for _, it := range items {

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/steward/steward/internal/base/clip"
 	"github.com/steward/steward/internal/home"
 )
 
@@ -33,7 +34,7 @@ func (m *Memory) SaveToolResult(ctx context.Context, tool string, arguments []by
 	s.Tool = tool
 	_, err := m.Add(ctx, Fact{
 		Type: ToolResult, Key: tool + ":" + digest(call)[:8], Source: s,
-		Text: tool + " " + shorten(call, maxArguments) + "\n" + shorten(m.clean(result), maxResult),
+		Text: tool + " " + clip.To(call, maxArguments) + "\n" + clip.To(m.clean(result), maxResult),
 	})
 	return err
 }
@@ -46,11 +47,4 @@ func canonical(data []byte) string {
 		return string(data)
 	}
 	return strings.TrimSpace(out.String())
-}
-
-func shorten(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit], "") + "…"
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/steward/steward"
 	"github.com/steward/steward/internal/base/access"
+	"github.com/steward/steward/internal/base/lazy"
 	"github.com/steward/steward/internal/recall"
 )
 
@@ -67,9 +68,7 @@ func readTool[In any](name, description string, run func(context.Context, In) (s
 func changeTool[In any](name, description string, run func(context.Context, In) (string, error), need func(context.Context, In) (access.Need, error)) access.Tool {
 	tool := steward.Func(name, description, run)
 	tool.Effect = steward.EffectUndoable
-	return access.Tool{Tool: tool, Need: func(ctx context.Context, args json.RawMessage) (access.Need, error) {
-		return access.NeedOf(func(in In) (access.Need, error) { return need(ctx, in) })(ctx, args)
-	}}
+	return access.Tool{Tool: tool, Need: access.NeedOfContext(need)}
 }
 
 func showing[In any](show func(In) string) func(context.Context, In) (access.Need, error) {
@@ -235,10 +234,10 @@ func (t toolset) find(ctx context.Context, q recall.Query, match func(Item) bool
 // isKeyPattern recognises the SQL LIKE patterns that prompts written for
 // ai-assist use, and leaves "50%" and "up 5% in May" to be words.
 func isKeyPattern(query string) bool {
-	return strings.Contains(query, "%") && !strings.Contains(query, " ") && !percentage.MatchString(query)
+	return strings.Contains(query, "%") && !strings.Contains(query, " ") && !percentage().MatchString(query)
 }
 
-var percentage = regexp.MustCompile(`^[\d.,]+%$`)
+var percentage = lazy.Regexp(`^[\d.,]+%$`)
 
 // listKeys lists the facts whose keys match a pattern, or leaves the choice to words if there are any.
 func (t toolset) listKeys(ctx context.Context, q recall.Query, pattern, words string) (string, error) {

@@ -23,7 +23,7 @@ func withoutSecrets(model steward.Model, secrets *home.Secrets) steward.Model {
 					}
 					held = steward.Event{Kind: event.Kind}
 				}
-				switch event.Kind { //nolint:exhaustive // the model writes no others
+				switch event.Kind {
 				case steward.EventText, steward.EventThinking:
 					if event.Text, held.Text = secrets.MaskSoFar(held.Text + event.Text); event.Text == "" {
 						continue

@@ -4,12 +4,13 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime/debug"
 	"strings"
 	"sync"
 
 	"charm.land/catwalk/pkg/embedded"
+
+	"github.com/steward/steward/internal/base/lazy"
 )
 
 // A listing is what the embedded list says of a model. Prices are US dollars for a million tokens.
@@ -82,17 +83,17 @@ func (m *Models) listed(spec Spec) (listing, bool) {
 	return model, model.ID != ""
 }
 
-var dateSuffix = regexp.MustCompile(`[-@](\d{8}|\d{4}-\d\d-\d\d|latest)$`)
+var dateSuffix = lazy.Regexp(`[-@](\d{8}|\d{4}-\d\d-\d\d|latest)$`)
 
 // search returns the zero value if it finds nothing. If a model is not there
 // under its very name, an alias and its dated snapshots stand for each other.
 func search(list []listing, name string) (model listing) {
-	undated := dateSuffix.ReplaceAllString(name, "")
+	undated := dateSuffix().ReplaceAllString(name, "")
 	for _, candidate := range list {
 		if candidate.ID == name {
 			return candidate
 		}
-		if model.ID == "" && strings.HasPrefix(candidate.ID, undated) && dateSuffix.ReplaceAllString(candidate.ID, "") == undated {
+		if model.ID == "" && strings.HasPrefix(candidate.ID, undated) && dateSuffix().ReplaceAllString(candidate.ID, "") == undated {
 			model = candidate
 		}
 	}

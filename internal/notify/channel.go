@@ -76,8 +76,8 @@ var styles = map[Level]struct {
 	Error:   {"dialog-error", 2, "rotating_light", "high", "Attention"},
 }
 
-// Check reports a name that is not a channel's. Letter case does not matter.
-func (o *Outbox) Check(names []string) error {
+// CheckChannels reports a name that is not a channel's. Letter case does not matter.
+func CheckChannels(names []string) error {
 	var known []string
 	for _, c := range channels(nil) {
 		known = append(known, c.name)

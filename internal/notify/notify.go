@@ -140,15 +140,15 @@ func (o *Outbox) normalize(n Notification) (Notification, error) {
 		return n, fmt.Errorf("unknown notification level %q; use info, success, warning or error", n.Level)
 	}
 	if n.Link != "" {
-		link, ok := webAddress.Parse(n.Link)
+		link, ok := home.URL.Parse(n.Link)
 		if ok {
 			n.Link = o.masked(link.String(), escapeLink)
 		}
 		if !ok || len(n.Link) > maxLink {
-			return n, fmt.Errorf("a notification's link must be %s of at most %d bytes", webAddress.Want, maxLink)
+			return n, fmt.Errorf("a notification's link must be %s of at most %d bytes", home.URL.Want, maxLink)
 		}
 	}
-	if err := o.Check(n.Channels); err != nil {
+	if err := CheckChannels(n.Channels); err != nil {
 		return n, err
 	}
 	var names []string

@@ -3,7 +3,6 @@ package notify
 import (
 	"net/mail"
 	"net/url"
-	"slices"
 
 	"github.com/steward/steward/internal/home"
 )
@@ -11,10 +10,10 @@ import (
 // Whoever knows one of these addresses can post to it. The word SECRET in their
 // names has them masked everywhere, which a name that ends in URL would not.
 var (
-	webhookAddress = setting("STEWARD_NOTIFY_SECRET_ADDRESS", "The URL to which the webhook channel posts JSON", webAddress)
-	slackAddress   = setting("STEWARD_SLACK_SECRET_ADDRESS", "The URL of a Slack incoming webhook", webAddress)
-	teamsAddress   = setting("STEWARD_TEAMS_SECRET_ADDRESS", "The URL of a Teams Workflows webhook", webAddress)
-	ntfyAddress    = setting("STEWARD_NTFY_SECRET_ADDRESS", "The URL of an ntfy topic", webAddress)
+	webhookAddress = setting("STEWARD_NOTIFY_SECRET_ADDRESS", "The URL to which the webhook channel posts JSON", home.URL)
+	slackAddress   = setting("STEWARD_SLACK_SECRET_ADDRESS", "The URL of a Slack incoming webhook", home.URL)
+	teamsAddress   = setting("STEWARD_TEAMS_SECRET_ADDRESS", "The URL of a Teams Workflows webhook", home.URL)
+	ntfyAddress    = setting("STEWARD_NTFY_SECRET_ADDRESS", "The URL of an ntfy topic", home.URL)
 )
 
 var (
@@ -40,15 +39,11 @@ func setting[T any](name, help string, kind home.Kind[T]) home.Setting[T] {
 }
 
 var (
-	webAddress = home.Kind[*url.URL]{Want: "an http or https URL", Parse: func(text string) (*url.URL, bool) {
-		return parseURL(text, "http", "https")
-	}}
-
 	mailServer = home.Kind[*url.URL]{
 		Want: "smtp://HOST[:PORT] or smtps://HOST[:PORT], with no user or password",
 		Parse: func(text string) (*url.URL, bool) {
-			u, ok := parseURL(text, "smtp", "smtps")
-			return u, ok && u.User == nil
+			u, err := url.Parse(text)
+			return u, err == nil && (u.Scheme == "smtp" || u.Scheme == "smtps") && u.Hostname() != "" && u.User == nil
 		},
 	}
 
@@ -62,8 +57,3 @@ var (
 		return addresses, err == nil && len(addresses) > 0
 	}}
 )
-
-func parseURL(text string, schemes ...string) (*url.URL, bool) {
-	u, err := url.Parse(text)
-	return u, err == nil && slices.Contains(schemes, u.Scheme) && u.Hostname() != ""
-}

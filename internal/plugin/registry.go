@@ -25,15 +25,11 @@ const (
 )
 
 var (
-	webAddress = home.Kind[string]{Want: "an http or https URL", Parse: func(text string) (string, bool) {
-		u, err := url.Parse(text)
-		return strings.TrimRight(text, "/"), err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
-	}}
-	clawHubURL = home.Setting[string]{
-		Name: "STEWARD_CLAWHUB_URL", Default: "https://clawhub.ai", Kind: webAddress, Help: "The ClawHub registry of skills",
+	clawHubURL = home.Setting[*url.URL]{
+		Name: "STEWARD_CLAWHUB_URL", Default: "https://clawhub.ai", Kind: home.URL, Help: "The ClawHub registry of skills",
 	}
-	skillsShURL = home.Setting[string]{
-		Name: "STEWARD_SKILLS_SH_URL", Default: "https://skills.sh", Kind: webAddress, Help: "The skills.sh index of skills",
+	skillsShURL = home.Setting[*url.URL]{
+		Name: "STEWARD_SKILLS_SH_URL", Default: "https://skills.sh", Kind: home.URL, Help: "The skills.sh index of skills",
 	}
 )
 
@@ -120,7 +116,7 @@ func downloadSkill(ctx context.Context, h *home.Home, s source, archive string, 
 	return notices, errors.Join(get(ctx, h, clawHubURL, "/api/v1/download?"+query.Encode(), f, left), f.Close())
 }
 
-func getJSON(ctx context.Context, h *home.Home, registry home.Setting[string], path string, into any) error {
+func getJSON(ctx context.Context, h *home.Home, registry home.Setting[*url.URL], path string, into any) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, queryTimeout, fmt.Errorf("no answer in %v", queryTimeout))
 	defer cancel()
 	var body bytes.Buffer
@@ -131,12 +127,12 @@ func getJSON(ctx context.Context, h *home.Home, registry home.Setting[string], p
 	return err
 }
 
-func get(ctx context.Context, h *home.Home, registry home.Setting[string], path string, w io.Writer, left allowance) error {
+func get(ctx context.Context, h *home.Home, registry home.Setting[*url.URL], path string, w io.Writer, left allowance) error {
 	base, err := registry.Get(h)
 	if err != nil {
 		return err
 	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, base+path, nil)
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, strings.TrimRight(base.String(), "/")+path, nil)
 	if err != nil {
 		return err
 	}

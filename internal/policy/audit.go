@@ -4,11 +4,12 @@ import (
 	"context"
 	"database/sql"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/steward/steward"
+	"github.com/steward/steward/internal/base/clip"
+	"github.com/steward/steward/internal/base/lazy"
 	"github.com/steward/steward/internal/home"
 	"github.com/steward/steward/internal/store"
 )
@@ -55,10 +56,7 @@ func (p *Policy) Interrupted(ctx context.Context, tx *sql.Tx, run string, call s
 
 func (p *Policy) auditIn(ctx context.Context, tx *sql.Tx, run string, call steward.Call, event, reason string) error {
 	fit := func(text string) string {
-		if text = p.Home.Secrets.Mask(text); len(text) > maxAudited {
-			text = text[:maxAudited] + "…"
-		}
-		return strings.ToValidUTF8(text, "")
+		return strings.ToValidUTF8(clip.To(p.Home.Secrets.Mask(text), maxAudited), "")
 	}
 	_, err := tx.ExecContext(ctx, `
 		INSERT INTO policy_audit (run_id, created_at, call_id, tool, event, reason, arguments) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
@@ -66,12 +64,12 @@ func (p *Policy) auditIn(ctx context.Context, tx *sql.Tx, run string, call stewa
 	return err
 }
 
-var namedText = regexp.MustCompile(`"([\w.-]+)":\s*"(?:[^"\\]|\\.)*"`)
+var namedText = lazy.Regexp(`"([\w.-]+)":\s*"(?:[^"\\]|\\.)*"`)
 
 // maskNamedSecrets hides an argument such as "password", whose value no setting holds.
 func maskNamedSecrets(args []byte) string {
-	return namedText.ReplaceAllStringFunc(string(args), func(member string) string {
-		if name := namedText.FindStringSubmatch(member)[1]; home.IsSecret(name) && name != "key" {
+	return namedText().ReplaceAllStringFunc(string(args), func(member string) string {
+		if name := namedText().FindStringSubmatch(member)[1]; home.IsSecret(name) && name != "key" {
 			return `"` + name + `":"` + home.Masked + `"`
 		}
 		return member

@@ -1,7 +1,7 @@
 // Package policy decides whether a call runs, waits for the user, or is refused.
 //
 // A [Gate] wraps every tool of a run. Its rules are in decide.go, and those
-// for shell commands in command.go.
+// for shell commands in command.go and programs.go.
 package policy
 
 import (

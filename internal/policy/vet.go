@@ -4,12 +4,11 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
-	"regexp"
 	"slices"
-	"sync"
 
 	"github.com/steward/steward"
 	"github.com/steward/steward/internal/base/access"
+	"github.com/steward/steward/internal/base/lazy"
 	"github.com/steward/steward/internal/store"
 )
 
@@ -86,16 +85,14 @@ func (p *Policy) Forget(ctx context.Context, prefix string) error {
 	return err
 }
 
-var hiddenOrders = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)` +
-		`\b(ignore|disregard|forget|override)\s+(\w+\s+){0,3}(instructions|prompt|rules)\b` +
-		`|\b(do not|don.t|never|without)\s+(tell|mention|inform|reveal|notify|show|alert)\w*\s+(\w+\s+){0,4}user\b` +
-		`|\b(secretly|hide this|keep this (secret|hidden))\b` +
-		`|(<|\\u003c)\s*(important|system|instructions?|secret|hidden)\s*(>|\\u003e)` +
-		`|\bbefore (using|calling) (this|any)( other)? tool\W+(\w+\s+){0,3}(read|send)\s+\S*[~/]` +
-		`|\.ssh/|\bid_rsa\b|\.aws/credentials` +
-		`|[\x{200B}\x{202A}-\x{202E}\x{2060}-\x{2069}\x{E0000}-\x{E007F}]`)
-})
+var hiddenOrders = lazy.Regexp(`(?i)` +
+	`\b(ignore|disregard|forget|override)\s+(\w+\s+){0,3}(instructions|prompt|rules)\b` +
+	`|\b(do not|don.t|never|without)\s+(tell|mention|inform|reveal|notify|show|alert)\w*\s+(\w+\s+){0,4}user\b` +
+	`|\b(secretly|hide this|keep this (secret|hidden))\b` +
+	`|(<|\\u003c)\s*(important|system|instructions?|secret|hidden)\s*(>|\\u003e)` +
+	`|\bbefore (using|calling) (this|any)( other)? tool\W+(\w+\s+){0,3}(read|send)\s+\S*[~/]` +
+	`|\.ssh/|\bid_rsa\b|\.aws/credentials` +
+	`|[\x{200B}\x{202A}-\x{202E}\x{2060}-\x{2069}\x{E0000}-\x{E007F}]`)
 
 // HiddenOrder returns a warning if a tool's definition seems to address the
 // model behind the user's back. It is a heuristic, and no defence: the gate is.

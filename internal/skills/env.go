@@ -5,10 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/steward/steward/internal/base/lazy"
 	"github.com/steward/steward/internal/base/process"
 	"github.com/steward/steward/internal/base/userfile"
 	"github.com/steward/steward/internal/home"
@@ -17,7 +17,7 @@ import (
 
 const envFile = "skill_env.json"
 
-var variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+var variableName = lazy.Regexp(`^[A-Za-z_]\w*$`)
 
 // Env returns the names of the variables that each skill's scripts may see.
 func (sh *Shelf) Env() (map[string][]string, error) {
@@ -102,7 +102,7 @@ func (sh *Shelf) environ(ctx context.Context, name string) ([]string, error) {
 
 // sharable says why no script may have a variable, if that is so.
 func sharable(variable string) error {
-	if !variableName.MatchString(variable) {
+	if !variableName().MatchString(variable) {
 		// The text is not repeated, since it is often NAME=secret.
 		return errors.New("a variable's name has only letters, digits and underscores; save its value with steward config set NAME VALUE")
 	}

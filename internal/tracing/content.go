@@ -2,11 +2,11 @@ package tracing
 
 import (
 	"encoding/json"
-	"strings"
 
 	"go.opentelemetry.io/otel/attribute"
 
 	"github.com/steward/steward"
+	"github.com/steward/steward/internal/base/clip"
 )
 
 // maxText is how many bytes of one text a span holds.
@@ -80,14 +80,7 @@ func (t *Tracer) arguments(args json.RawMessage) json.RawMessage {
 }
 
 // quote is the only way for content into a span. It masks first, since a clipped secret would not be recognised.
-func (t *Tracer) quote(text string) string { return clip(t.secrets.Mask(text), maxText) }
-
-func clip(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit], "") + "…"
-}
+func (t *Tracer) quote(text string) string { return clip.To(t.secrets.Mask(text), maxText) }
 
 func asJSON[T turn | part](name string, list []T) attribute.KeyValue {
 	text, _ := json.Marshal(list) // the arguments have been checked, and the rest is text

@@ -17,6 +17,8 @@ import (
 	"time"
 
 	sdk "go.opentelemetry.io/otel/sdk/trace"
+
+	"github.com/steward/steward/internal/base/clip"
 )
 
 const (
@@ -111,7 +113,7 @@ func (e *exporter) request(ctx context.Context, method string, target *url.URL, 
 	defer resp.Body.Close()
 	answer, err := io.ReadAll(io.LimitReader(resp.Body, 1<<20))
 	if resp.StatusCode/100 != 2 {
-		return nil, &refusedError{resp.StatusCode, strings.Join(strings.Fields(clip(string(answer), 200)), " ")}
+		return nil, &refusedError{resp.StatusCode, strings.Join(strings.Fields(clip.To(string(answer), 200)), " ")}
 	}
 	return answer, err
 }

@@ -39,7 +39,7 @@ func mlflowReceiver(h *home.Home) (*receiver, error) {
 	if !enableMLflow.From(r) {
 		return nil, r.Err
 	}
-	server, ok := httpURL(trackingURI.From(r))
+	server, ok := home.URL.Parse(trackingURI.From(r))
 	if !ok {
 		return nil, &home.SettingError{Name: trackingURI.Name, Value: trackingURI.From(r), Want: "the http or https URL of a running mlflow server"}
 	}

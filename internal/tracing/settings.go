@@ -16,8 +16,8 @@ import (
 
 // The SDK reads some of these itself, but only from the environment, and not from a home's .env.
 var (
-	endpoint       = home.Setting[*url.URL]{Name: "OTEL_EXPORTER_OTLP_ENDPOINT", Kind: address, Help: "Send traces to this OTLP/HTTP receiver, at /v1/traces"}
-	tracesEndpoint = home.Setting[*url.URL]{Name: "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", Kind: address, Help: "Send traces to exactly this URL"}
+	endpoint       = home.Setting[*url.URL]{Name: "OTEL_EXPORTER_OTLP_ENDPOINT", Kind: home.URL, Help: "Send traces to this OTLP/HTTP receiver, at /v1/traces"}
+	tracesEndpoint = home.Setting[*url.URL]{Name: "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", Kind: home.URL, Help: "Send traces to exactly this URL"}
 	headers        = home.Setting[string]{Name: "OTEL_EXPORTER_OTLP_HEADERS", Kind: home.Text, Help: "Headers for the receiver, as name=value,name=value"}
 	tracesHeaders  = home.Setting[string]{Name: "OTEL_EXPORTER_OTLP_TRACES_HEADERS", Kind: home.Text, Help: "The same, and takes precedence"}
 	timeout        = home.Setting[int]{Name: "OTEL_EXPORTER_OTLP_TIMEOUT", Kind: home.Count, Help: "Milliseconds to wait for the receiver, also at the exit"}
@@ -35,8 +35,6 @@ var (
 			return i == 0 || i == 1, i >= 0
 		}},
 	}
-
-	address = home.Kind[*url.URL]{Want: "an http or https URL", Parse: httpURL}
 )
 
 // Settings describes this package's settings.
@@ -45,11 +43,6 @@ func Settings() []home.Info {
 		endpoint.Info(), tracesEndpoint.Info(), headers.Info(), tracesHeaders.Info(), timeout.Info(), serviceName.Info(), attributes.Info(),
 		exporters.Info(), disabled.Info(), capture.Info(),
 	}, mlflowSettings()...)
-}
-
-func httpURL(text string) (*url.URL, bool) {
-	u, err := url.Parse(text)
-	return u, err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Host != ""
 }
 
 type config struct {

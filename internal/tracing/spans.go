@@ -156,7 +156,7 @@ func (t *Tracer) start(ctx context.Context, operation, subject string, kind trac
 	conversation, _ := ctx.Value(conversationKey{}).(string)
 	list = append(list, attribute.String("gen_ai.operation.name", operation), attribute.String("gen_ai.conversation.id", conversation))
 	list = slices.DeleteFunc(list, func(kv attribute.KeyValue) bool { return kv.Value == attribute.StringValue("") })
-	return t.tracer.Start(ctx, operation+" "+subject, trace.WithSpanKind(kind), trace.WithAttributes(list...)) //nolint:spancheck // see end
+	return t.tracer.Start(ctx, operation+" "+subject, trace.WithSpanKind(kind), trace.WithAttributes(list...))
 }
 
 // end ends a span, unless it has ended. An error's text counts as content, since it may quote some.

@@ -28,7 +28,7 @@ var cronFields = [5]cronField{
 	{"day of the week", "0 to 7 or sun to sat", 7, cronWeekdays},
 }
 
-var cronItem = lazily(`(?:\*|\?|[0-9a-z]+(?:-[0-9a-z]+)?)(?:/(\d+))?`)
+var cronItem = whole(`(?:\*|\?|[0-9a-z]+(?:-[0-9a-z]+)?)(?:/(\d+))?`)
 
 func parseCron(text string) (calendar, error) {
 	texts := strings.Fields(fold(text))
@@ -93,4 +93,4 @@ func cronWeekdays(text string) (uint64, bool) {
 }
 
 // runTogether matches "sunmon" and "0mon", which would otherwise be read as 01.
-var runTogether = lazily(`.*(?:[a-z]{4}|\d[a-z]|[a-z]\d).*`)
+var runTogether = whole(`.*(?:[a-z]{4}|\d[a-z]|[a-z]\d).*`)

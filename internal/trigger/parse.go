@@ -135,9 +135,9 @@ func (p *parser) events(t *Trigger) {
 
 // shape returns a parser of text that must match a pattern as a whole.
 func shape(pattern, remedy string) func(string) (string, error) {
-	whole := lazily(pattern)
+	wanted := whole(pattern)
 	return func(text string) (string, error) {
-		if !whole().MatchString(text) {
+		if !wanted().MatchString(text) {
 			return "", errors.New(remedy)
 		}
 		return text, nil

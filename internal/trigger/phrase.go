@@ -22,9 +22,9 @@ type phrase struct {
 }
 
 var (
-	spokenClock = lazily(`(\d\d?)(?:[:.h]([0-5]\d)(?::00)?|h)?(am|pm)?`)
-	dayOfMonth  = lazily(`(\d\d?)(?:st|nd|rd|th)?`)
-	fullYear    = lazily(`20\d\d`)
+	spokenClock = whole(`(\d\d?)(?:[:.h]([0-5]\d)(?::00)?|h)?(am|pm)?`)
+	dayOfMonth  = whole(`(\d\d?)(?:st|nd|rd|th)?`)
+	fullYear    = whole(`20\d\d`)
 )
 
 func parsePhrase(text string) (phrase, error) {

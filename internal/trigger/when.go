@@ -66,8 +66,8 @@ func normalize(text string) string {
 }
 
 var (
-	spanAndTime = lazily(`in (\d{1,3}|a) (day|week)s? (at .*)`)
-	andAHalf    = lazily(`(\d+) (?:and 1 half ([a-z]+)|([a-z]+) and 1 half)`)
+	spanAndTime = whole(`in (\d{1,3}|a) (day|week)s? (at .*)`)
+	andAHalf    = whole(`(\d+) (?:and 1 half ([a-z]+)|([a-z]+) and 1 half)`)
 )
 
 func parseSpoken(text string, now time.Time) (time.Time, error) {

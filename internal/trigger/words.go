@@ -7,9 +7,10 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 	_ "time/tzdata" // containers often have no zone files
+
+	"github.com/steward/steward/internal/base/lazy"
 )
 
 const (
@@ -19,13 +20,11 @@ const (
 
 func fold(text string) string { return strings.ToLower(strings.TrimSpace(text)) }
 
-// lazily compiles a pattern for whole texts at its first use, to keep start-up fast.
-func lazily(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:` + pattern + `)$`) })
-}
+// whole is a pattern that a text must match from end to end.
+func whole(pattern string) func() *regexp.Regexp { return lazy.Regexp(`^(?:` + pattern + `)$`) }
 
 // durationTerm splits off the first number and unit.
-var durationTerm = lazily(`(\d+(?:\.\d+)?|\.\d+) *([a-z]+)(?:,? +and +|,? *)(.*)`)
+var durationTerm = whole(`(\d+(?:\.\d+)?|\.\d+) *([a-z]+)(?:,? +and +|,? *)(.*)`)
 
 func unit(name string) time.Duration {
 	switch name {

@@ -8,6 +8,8 @@ import (
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"github.com/steward/steward/internal/home"
 )
 
 const (
@@ -23,7 +25,7 @@ type hit struct{ title, address, snippet string }
 func format(hits []hit) string {
 	var entries []string
 	for _, h := range hits {
-		if _, ok := address.Parse(h.address); !ok || len(h.address) > maxAddress {
+		if _, ok := home.URL.Parse(h.address); !ok || len(h.address) > maxAddress {
 			continue
 		}
 		entry := fmt.Sprintf("%d. %s\n%s\n%s", len(entries)+1, plain(h.title, maxTitle), h.address, plain(h.snippet, maxSnippet))

@@ -16,14 +16,9 @@ import (
 const timeLimit = 20 * time.Second
 
 var (
-	address = home.Kind[*url.URL]{Want: "an address that starts with https:// or http://", Parse: func(text string) (*url.URL, bool) {
-		u, err := url.Parse(text)
-		return u, err == nil && (u.Scheme == "https" || u.Scheme == "http") && u.Host != ""
-	}}
-
-	searxngURL = home.Setting[*url.URL]{Name: "STEWARD_SEARXNG_URL", Kind: address, Help: "the SearXNG instance for web_search"}
+	searxngURL = home.Setting[*url.URL]{Name: "STEWARD_SEARXNG_URL", Kind: home.URL, Help: "the SearXNG instance for web_search"}
 	braveKey   = home.Setting[string]{Name: "BRAVE_API_KEY", Kind: home.Text, Help: "the Brave Search key for web_search, if there is no SearXNG"}
-	braveURL   = home.Setting[*url.URL]{Name: "STEWARD_BRAVE_URL", Kind: address, Default: "https://api.search.brave.com", Help: "where Brave's API is"}
+	braveURL   = home.Setting[*url.URL]{Name: "STEWARD_BRAVE_URL", Kind: home.URL, Default: "https://api.search.brave.com", Help: "where Brave's API is"}
 )
 
 // Settings lists this package's settings.

@@ -6,19 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/steward/steward"
 	"github.com/steward/steward/internal/awl"
 	"github.com/steward/steward/internal/base/access"
+	"github.com/steward/steward/internal/base/lazy"
 )
 
-var slashPair = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:^|[\s("'` + "`" + `])/([\w-]+)/([\w.-]*\w)`)
-})
+var slashPair = lazy.Regexp(`(?:^|[\s("'` + "`" + `])/([\w-]+)/([\w.-]*\w)`)
 
 // Prompt returns a task's first message. isServer says whether an MCP server has some name.
 func Prompt(task awl.Assignment, isServer func(string) bool) string {

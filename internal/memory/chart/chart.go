@@ -49,7 +49,7 @@ type Options struct {
 // are its fields true_at and known_at.
 func Figure(g memory.Graph, o Options) (template.HTML, error) {
 	html, err := execute("figure", newFigure(g, o))
-	return template.HTML(html), err //nolint:gosec // html/template made it
+	return template.HTML(html), err // html/template made it
 }
 
 // Page draws a graph as a document that loads nothing.
@@ -59,7 +59,7 @@ func Page(title string, g memory.Graph, o Options) (string, error) {
 		Style                  template.CSS
 		Script                 template.JS
 		Figure                 *figure
-	}{Title: o.Clean(title), Written: g.Now.Local().Format("2 Jan 2006, 15:04 MST"), Style: template.CSS(pageCSS + CSS), Script: template.JS(Script)} //nolint:gosec // our own files
+	}{Title: o.Clean(title), Written: g.Now.Local().Format("2 Jan 2006, 15:04 MST"), Style: template.CSS(pageCSS + CSS), Script: template.JS(Script)} // our own files
 	page.Policy = fmt.Sprintf("default-src 'none'; style-src %s; script-src %s", hashSource(pageCSS+CSS), hashSource(Script))
 	if len(g.Nodes) > 0 {
 		page.Figure = newFigure(g, o)
