@@ -3,6 +3,7 @@ package mcp_test
 import (
 	"context"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"net/http"
 	"regexp"
@@ -19,6 +20,9 @@ import (
 	"github.com/steward/steward"
 	"github.com/steward/steward/mcp"
 )
+
+// Properties get the same cases on every run, unless -rapid.seed asks for others.
+func init() { _ = flag.Set("rapid.seed", "1") }
 
 func TestPaging(t *testing.T) {
 	const first = "no cursor"

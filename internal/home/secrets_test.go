@@ -1,6 +1,7 @@
 package home_test
 
 import (
+	"flag"
 	"strings"
 	"testing"
 
@@ -8,6 +9,9 @@ import (
 
 	"github.com/steward/steward/internal/home"
 )
+
+// Properties get the same cases on every run, unless -rapid.seed asks for others.
+func init() { _ = flag.Set("rapid.seed", "1") }
 
 func TestTextIsMaskedAlikeHoweverItIsSplit(t *testing.T) {
 	var secrets home.Secrets

@@ -1,12 +1,16 @@
 package shell
 
 import (
+	"flag"
 	"strings"
 	"testing"
 	"unicode/utf8"
 
 	"pgregory.net/rapid"
 )
+
+// Properties get the same cases on every run, unless -rapid.seed asks for others.
+func init() { _ = flag.Set("rapid.seed", "1") }
 
 func TestEndsStayWithinTheirLimits(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
