@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"strings"
+
+	"github.com/steward/steward/internal/base/clip"
 )
 
 // A Role says who wrote a [Message].
@@ -149,7 +151,7 @@ func readArguments(raw []byte) (args json.RawMessage, fault string) {
 	// bytes before and after it is stored, and the prompt cache keeps hitting.
 	args, err := json.Marshal(json.RawMessage(bytes.ToValidUTF8(raw, []byte("\uFFFD"))))
 	if err != nil || args[0] != '{' {
-		return json.RawMessage("{}"), "the arguments are not a valid JSON object: " + clip(string(raw), 200)
+		return json.RawMessage("{}"), "the arguments are not a valid JSON object: " + clip.To(string(raw), 200)
 	}
 	return args, ""
 }
@@ -183,12 +185,4 @@ func (u Usage) Add(v Usage) Usage {
 		CacheRead:  u.CacheRead + v.CacheRead,
 		CacheWrite: u.CacheWrite + v.CacheWrite,
 	}
-}
-
-// clip shortens s to about limit bytes without splitting a character.
-func clip(s string, limit int) string {
-	if len(s) <= limit {
-		return s
-	}
-	return strings.ToValidUTF8(s[:limit], "") + "…"
 }

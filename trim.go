@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+
+	"github.com/steward/steward/internal/base/clip"
 )
 
 // trimmedLength is what is kept of a text that may have been too long.
@@ -146,5 +148,5 @@ func (t *trimmer) text(text string) string {
 		return text
 	}
 	t.changed = true
-	return clip(text, trimmedLength) + "\n[The rest was left out, because the model's API rejected the request.]"
+	return clip.To(text, trimmedLength) + "\n[The rest was left out, because the model's API rejected the request.]"
 }

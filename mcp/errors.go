@@ -11,6 +11,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
+	"github.com/steward/steward/internal/base/clip"
 	"github.com/steward/steward/internal/base/lazy"
 )
 
@@ -65,9 +66,7 @@ func (s Server) blame(err error) error {
 	for _, secret := range s.secrets() {
 		text = strings.ReplaceAll(text, secret, "***")
 	}
-	if len(text) > maxErrorText {
-		text = strings.ToValidUTF8(text[:maxErrorText], "") + "…"
-	}
+	text = clip.To(text, maxErrorText)
 	if s.Name == "" {
 		return &publicError{"MCP server: " + text, err}
 	}

@@ -14,6 +14,7 @@ import (
 	"unicode"
 
 	"github.com/steward/steward"
+	"github.com/steward/steward/internal/base/clip"
 )
 
 // An Endpoint is where a model's requests go.
@@ -129,8 +130,5 @@ func (e Endpoint) Explain(ctx context.Context, err error) error {
 func printable(s string) string {
 	const limit = 1000
 	s = strings.Join(strings.FieldsFunc(s, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
-	if len(s) > limit {
-		s = s[:limit] + "…"
-	}
-	return strings.ToValidUTF8(s, "")
+	return strings.ToValidUTF8(clip.To(s, limit), "")
 }
