@@ -31,6 +31,8 @@ type firing struct {
 	record agenda.Firing
 	batch  agenda.Batch
 	steps  []agenda.Step
+
+	foreground bool // whoever fires it is about to drive its run
 }
 
 func newFiring(a action.Action, state agenda.State, cause agenda.Cause, slot time.Time) *firing {
@@ -99,14 +101,24 @@ func clock(t time.Time) string { return t.Local().Format("Mon 2 Jan 2006 15:04")
 // FireNow fires an action by hand, enabled or not, and returns the record of
 // that. The caller should drive its run, if it has one, and then call [Scheduler.Settle].
 func (s *Scheduler) FireNow(ctx context.Context, a action.Action) (agenda.Firing, error) {
+	return s.fireByHand(ctx, a, true)
+}
+
+// FireLater is [Scheduler.FireNow] for a caller that leaves the run to the daemon.
+func (s *Scheduler) FireLater(ctx context.Context, a action.Action) (agenda.Firing, error) {
+	defer s.Nudge()
+	return s.fireByHand(ctx, a, false)
+}
+
+func (s *Scheduler) fireByHand(ctx context.Context, a action.Action, foreground bool) (agenda.Firing, error) {
 	for { // a daemon may be taking up the action at this moment
-		if record, err := s.fireByHand(ctx, a); !errors.Is(err, agenda.ErrOvertaken) {
+		if record, err := s.tryByHand(ctx, a, foreground); !errors.Is(err, agenda.ErrOvertaken) {
 			return record, err
 		}
 	}
 }
 
-func (s *Scheduler) fireByHand(ctx context.Context, a action.Action) (agenda.Firing, error) {
+func (s *Scheduler) tryByHand(ctx context.Context, a action.Action, foreground bool) (agenda.Firing, error) {
 	state, err := s.Agenda.State(ctx, a.Key())
 	if err == nil && state.Run != "" {
 		if err = s.Settle(ctx, a.Key(), state.Run); err == nil {
@@ -120,6 +132,7 @@ func (s *Scheduler) fireByHand(ctx context.Context, a action.Action) (agenda.Fir
 		return agenda.Firing{}, fmt.Errorf("%s has not finished run %s; let that end, or stop it with steward runs cancel %[2]s", a.Name, state.Run)
 	}
 	f := newFiring(a, s.adopt(state, a, time.Now()), agenda.ByHand, time.Now())
+	f.foreground = foreground
 	err = s.fire(ctx, f)
 	return f.record, err
 }
@@ -207,7 +220,7 @@ func (s *Scheduler) start(ctx context.Context, f *firing) error {
 	if err != nil {
 		return err
 	}
-	if f.Cause == agenda.ByHand {
+	if f.foreground {
 		draft.Run.Wake = store.Time{Time: time.Now().Add(headStart)}
 	}
 	if f.Cause == agenda.ByEvent && f.Action.Trigger.Type.Local() {

@@ -146,8 +146,8 @@ func (s *Server) runAction(r *http.Request) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	firing, err := s.assistant.Schedule.FireNow(r.Context(), act)
-	if s.assistant.Schedule.Nudge(); !firing.HasRun {
+	firing, err := s.assistant.Schedule.FireLater(r.Context(), act)
+	if !firing.HasRun {
 		return result{Notice: act.Name + ": " + firing.Result}, err
 	}
 	return result{Next: "/runs/" + firing.ID}, err

@@ -93,7 +93,11 @@ func TestAnActionIsRunNowAndSwitchedOff(t *testing.T) {
 	s.api.Follow(testkit.Steps(testkit.Say("All quiet.")))
 	s.addAction(`{"name": "check", "prompt": "Check", "trigger": {"type": "cron", "expr": "0 9 29 2 *"}}`)
 	s.reads("/actions/check", "has not fired yet", "Next firings", "29 February")
-	s.reaches(strings.TrimPrefix(s.submit("/actions/check/run").Next, "/runs/"), session.Done)
+	run := strings.TrimPrefix(s.submit("/actions/check/run").Next, "/runs/")
+	if wake := testkit.Must(s.Sessions.Run(t.Context(), run)).Wake; !wake.IsZero() {
+		t.Errorf("the run is put off until %v", wake)
+	}
+	s.reaches(run, session.Done)
 	s.until("its history", func() bool { return strings.Contains(s.reads("/actions/check"), "All quiet.") })
 	s.submit("/actions/check/enable", "enabled", "false")
 	s.reads("/actions", "check", "disabled")

@@ -48,8 +48,8 @@ func (s *Server) apiFire(r *http.Request, header http.Header) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	firing, err := s.assistant.Schedule.FireNow(r.Context(), act)
-	if s.assistant.Schedule.Nudge(); err == nil && !firing.HasRun { // a reminder needs none
+	firing, err := s.assistant.Schedule.FireLater(r.Context(), act)
+	if err == nil && !firing.HasRun { // a reminder needs none
 		return assistant.Report{Run: session.Run{Status: session.Done}}, nil
 	}
 	return s.underWay(r, header, firing.ID, err)
