@@ -70,7 +70,8 @@ func (a *Assistant) Answer(ctx context.Context, id, kind string, answer access.A
 		return Outcome{Err: err}
 	}
 	if a.goesBack(run) {
-		return Outcome{Run: run.ID, Err: a.handBack(ctx, run, item, answer)}
+		err := a.handBack(ctx, run, item, answer)
+		return Outcome{Run: run.ID, Err: err, HandedBack: err == nil}
 	}
 	return a.resume(ctx, run.ID, face, func(root *session.Lease) error { return a.logAnswer(ctx, root, item, answer) })
 }

@@ -47,6 +47,8 @@ const (
 type Outcome struct {
 	Run string // "" if there was a fault before a run was stored or found
 	Err error  // nil if it is done; it wraps session.ErrWaiting if it waits
+	// HandedBack says that an answer has left the run to whoever drove it before, so no face has seen it.
+	HandedBack bool
 }
 
 // A driver is one process's turn at a run.

@@ -188,9 +188,8 @@ func (c *Chat) turn(ctx context.Context, in Input, command bool, face Face) (don
 	}
 	m.Attachments = slices.Concat(in.Attachments, mentioned)
 	switch outcome := c.assistant.Ask(ctx, m, face); {
-	case outcome.Err == nil: // though an answer may only have given its run back to the daemon
-		run, err := c.assistant.Sessions.Run(context.WithoutCancel(ctx), outcome.Run)
-		return run.Status == session.Done, err
+	case outcome.Err == nil:
+		return !outcome.HandedBack, nil
 	case outcome.Run == "":
 		return false, outcome.Err
 	case errors.Is(context.Cause(ctx), assistant.ErrSuspend):

@@ -30,9 +30,10 @@ func (c *Chat) Attend(ctx context.Context, tell func(News)) {
 	var tending sync.WaitGroup
 	defer tending.Wait()
 	latest, err := a.Outbox.Latest(ctx)
+	l := &lookout{Chat: c, tell: tell, latest: latest}
+	err = errors.Join(err, l.inbox(ctx)) // first, so that whatever a task asks is news
 	tending.Go(func() { a.Tend(ctx) })
 	a.Warm(ctx)
-	l := &lookout{Chat: c, tell: tell, latest: latest}
 	for tick, reported := time.Tick(lookEvery), ""; ; err = nil {
 		l.reload(ctx)
 		if err = errors.Join(err, l.notifications(ctx), l.inbox(ctx)); err != nil && err.Error() != reported && ctx.Err() == nil {

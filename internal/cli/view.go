@@ -153,7 +153,13 @@ func (v *view) finish(ctx context.Context, a *assistant.Assistant, outcome assis
 	}
 	printing := v.printReport(func() (assistant.Report, error) { return a.Report(ctx, outcome.Run) })
 	run, err := a.Sessions.Run(ctx, outcome.Run)
-	if err == nil {
+	switch {
+	case err != nil:
+	case outcome.HandedBack:
+		if v.Note("Run " + run.ID + " goes on in the background."); run.Kind != assistant.KindBackground && !a.Serving() {
+			v.Note("It needs the daemon, which is not running: start that with steward serve.")
+		}
+	default:
 		outcome.Err, err = v.conclude(ctx, a, run, outcome.Err)
 	}
 	return errors.Join(outcome.Err, err, printing, v.broken)
@@ -161,12 +167,6 @@ func (v *view) finish(ctx context.Context, a *assistant.Assistant, outcome assis
 
 // conclude prints the answer or what is waited for, and tells a failure how to go on.
 func (v *view) conclude(ctx context.Context, a *assistant.Assistant, run session.Run, failure error) (explained, err error) {
-	if failure == nil && run.Status != session.Done { // it has been given back to the daemon
-		if v.Note("Run " + run.ID + " goes on in the background."); run.Kind != assistant.KindBackground && !a.Serving() {
-			v.Note("It needs the daemon, which is not running: start that with steward serve.")
-		}
-		return nil, nil
-	}
 	// A reply that was cut off is still the answer, as far as it goes.
 	script, ended := errors.AsType[*assistant.ScriptError](failure)
 	shown := v.relayed || v.markdown != nil && v.run != ""
