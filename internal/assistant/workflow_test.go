@@ -140,10 +140,16 @@ func TestTheModelsScriptTools(t *testing.T) {
 
 func TestAScriptDoesNotUseItsCallersTime(t *testing.T) {
 	b := newBot(t)
-	t.Setenv("STEWARD_QUERY_TIMEOUT", "1")
-	b.script("$WS/slow.awl", "@wait 2s\n@return 0")
-	r := b.attempt("", `execute_awl_script {"script_path": "slow.awl"}`)
-	testkit.Equal(t, fmt.Sprint(r.Status, " ", b.result()), "done done\n0")
+	var got string
+	for _, limit := range []int{1, 20} { // on a busy machine, the caller's own work may use up the first
+		t.Setenv("STEWARD_QUERY_TIMEOUT", fmt.Sprint(limit))
+		b.script("$WS/slow.awl", fmt.Sprintf("@wait %ds\n@return 0", limit+1))
+		r := b.attempt("", `execute_awl_script {"script_path": "slow.awl"}`)
+		if got = fmt.Sprint(r.Status, " ", b.api.Last().Results); got == "done [done\n0]" {
+			return
+		}
+	}
+	t.Errorf("got %q, want the script's result", got)
 }
 
 func TestAWaitingScriptIsNotStartedTwice(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -241,7 +242,11 @@ func TestAFirstChatFromSetUpToContinue(t *testing.T) {
 func TestTheTerminalIsRestoredHoweverTheChatEnds(t *testing.T) {
 	api := testkit.NewAPI(t)
 	testkit.Isolate(t, api.Env())
-	signal := func(s os.Signal) func(*emulated) {
+	// Under nohup SIGHUP is ignored, and the chat would inherit that unless this process catches it.
+	hangUps := make(chan os.Signal, 1)
+	signal.Notify(hangUps, syscall.SIGHUP)
+	defer signal.Stop(hangUps)
+	send := func(s os.Signal) func(*emulated) {
 		return func(e *emulated) { testkit.Check(e.t, e.cmd.Process.Signal(s)) }
 	}
 	for name, c := range map[string]struct {
@@ -251,8 +256,8 @@ func TestTheTerminalIsRestoredHoweverTheChatEnds(t *testing.T) {
 		"exit":    {func(e *emulated) { e.types("/exit\r" + escape + "\r") }, 0},
 		"Ctrl-D":  {func(e *emulated) { e.types("\x04") }, 0},
 		"Ctrl-C":  {func(e *emulated) { e.types("\x03\x03") }, 0},
-		"SIGTERM": {signal(syscall.SIGTERM), 130},
-		"SIGHUP":  {signal(syscall.SIGHUP), 130},
+		"SIGTERM": {send(syscall.SIGTERM), 130},
+		"SIGHUP":  {send(syscall.SIGHUP), 130},
 	} {
 		t.Run(name, func(t *testing.T) {
 			api.Follow(byLatest(map[string][]testkit.Reply{"Take ages": {{Hang: true}}}))

@@ -18,7 +18,7 @@ import (
 )
 
 var (
-	kills = flag.Int("kills", 12, "how often TestCrashes kills a run")
+	kills = flag.Int("kills", usualKills, "how often each crash test kills a run")
 	seed  = flag.Uint64("seed", 1, "chooses the moments of those kills")
 )
 

@@ -25,13 +25,15 @@ import (
 
 var (
 	soakActions = flag.Int("soak.actions", 10, "how many actions TestSoak has")
-	soakEvents  = flag.Int("soak.events", 200, "how many events it sends between kills, and then again without")
-	soakKills   = flag.Int("soak.kills", 5, "how often it kills the daemon")
+	soakEvents  = flag.Int("soak.events", usualSoakEvents, "how many events it sends between kills, and then again without")
+	soakKills   = flag.Int("soak.kills", usualSoakKills, "how often it kills the daemon")
 )
 
 const (
 	soakLife     = 2 * time.Second // on average
 	soakInterval = 20 * time.Second
+	// growthShowsFrom is the least number of events with which a leak would stand out.
+	growthShowsFrom = 200
 )
 
 // soakKinds is dealt out to the actions in turn. The names are of one word.
@@ -61,7 +63,21 @@ func TestSoak(t *testing.T) {
 	}
 	s.edit(mendAndReword)
 
-	// One daemon gets a small load, and then another a great one.
+	if *soakEvents >= growthShowsFrom {
+		s.checkGrowth()
+	} else {
+		p := s.serve()
+		s.load(p, *soakEvents)
+		s.goroutines(p) // which ends it at rest
+	}
+
+	testkit.Check(t, s.db.Check(t.Context()))
+	t.Logf("%d kills; %d events, %d slots and %d runs are accounted for; %d effects have an unknown outcome",
+		*soakKills, s.checkEvents(), s.checkSlots(), s.checkEffects(), len(s.unknown))
+}
+
+// checkGrowth gives one daemon a small load, and then another a great one.
+func (s *soak) checkGrowth() {
 	p := s.serve()
 	s.load(p, *soakEvents/20)
 	few := s.goroutines(p)
@@ -72,14 +88,10 @@ func TestSoak(t *testing.T) {
 		memory = append(memory, p.megabytes("RssAnon"))
 	}
 	many := s.goroutines(p)
-	t.Logf("goroutines after a twentieth of the load and after all: %d and %d; MB after each quarter: %.0f", few, many, memory)
+	s.t.Logf("goroutines after a twentieth of the load and after all: %d and %d; MB after each quarter: %.0f", few, many, memory)
 	if many > few+5 || memory[3] > 1.5*memory[0]+10 {
-		t.Error("the daemon grows")
+		s.t.Error("the daemon grows")
 	}
-
-	testkit.Check(t, s.db.Check(t.Context()))
-	t.Logf("%d kills; %d events, %d slots and %d runs are accounted for; %d effects have an unknown outcome",
-		*soakKills, s.checkEvents(), s.checkSlots(), s.checkEffects(), len(s.unknown))
 }
 
 func newSoak(t *testing.T) *soak {

@@ -26,7 +26,13 @@ func (s *site) serveCommands() *site {
 	go func() {
 		ended <- cli.Run(ctx, []string{"serve"}, cli.Streams{In: strings.NewReader(""), Out: io.Discard, Err: io.Discard})
 	}()
-	s.until("steward serve", func() bool { info, _ := daemon.Running(s.t.Context(), s.Assistant); return info != nil })
+	s.until("steward serve", func() bool {
+		info, _ := daemon.Running(s.t.Context(), s.Assistant)
+		if info != nil {
+			s.Info = *info // another process may have taken the old port meanwhile
+		}
+		return info != nil
+	})
 	s.stop = func() {
 		s.stop = func() {}
 		cancel()

@@ -68,6 +68,7 @@ func (s *site) start() {
 	}
 	s.stop = func() {
 		s.stop = func() {}
+		http.DefaultClient.CloseIdleConnections() // the server would wait for one that was dialled and never used
 		cancel()
 		testkit.Check(s.t, <-ended)
 	}

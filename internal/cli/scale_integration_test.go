@@ -1,0 +1,5 @@
+//go:build integration
+
+package cli_test
+
+const usualKills, usualSoakKills, usualSoakEvents = 12, 5, 200
