@@ -48,7 +48,7 @@ func TestSignalsOnBothBuses(t *testing.T) {
 	r := newRig(t, Config{Getenv: buses(session, system)})
 	anywhere, here := r.signal("any", trigger.Trigger{}), r.signal("here", trigger.Trigger{Path: "/here"})
 	r.set(Settings{}, anywhere, here, r.signal("sleep", trigger.Trigger{Bus: "system", PayloadContains: "[True]"}))
-	testkit.Equal(t, r.Status(), []Status{{"dbus:session", 2, true, ""}, {"dbus:system", 1, true, ""}})
+	testkit.Equal(t, r.Status(), []Status{{Source: "dbus:session", Subscriptions: 2, Live: true}, {Source: "dbus:system", Subscriptions: 1, Live: true}})
 
 	user, root := join(t, session), join(t, system)
 	user.emit("/here", "Other")

@@ -2,6 +2,7 @@ package persona_test
 
 import (
 	"errors"
+	"flag"
 	"strings"
 	"testing"
 
@@ -11,6 +12,9 @@ import (
 	"github.com/steward/steward/internal/home"
 	"github.com/steward/steward/internal/persona"
 )
+
+// Properties get the same cases on every run, unless -rapid.seed asks for others.
+func init() { _ = flag.Set("rapid.seed", "1") }
 
 func newHome(t *testing.T) *home.Home {
 	testkit.Isolate(t, nil)

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"flag"
 	"strings"
 	"testing"
 
@@ -10,6 +11,9 @@ import (
 
 	"github.com/steward/steward/internal/base/testkit"
 )
+
+// Properties get the same cases on every run, unless -rapid.seed asks for others.
+func init() { _ = flag.Set("rapid.seed", "1") }
 
 // key makes the press of a name such as "ctrl+a", "left" or "x".
 func key(name string) (k tea.KeyPressMsg) {

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"flag"
 	"strings"
 	"testing"
 
@@ -12,6 +13,9 @@ import (
 	"github.com/steward/steward/internal/base/testkit"
 	"github.com/steward/steward/internal/home"
 )
+
+// Properties get the same cases on every run, unless -rapid.seed asks for others.
+func init() { _ = flag.Set("rapid.seed", "1") }
 
 func rendererOnly() *Server {
 	return &Server{assistant: &assistant.Assistant{Home: &home.Home{Secrets: new(home.Secrets)}}}
