@@ -77,7 +77,7 @@ func TestADutyPassesFromAPausedWorkerToOneThatStandsBy(t *testing.T) {
 		testkit.Equal(t, errors.Is(paused.Holds(t.Context(), desk.DB, "listen"), ErrRelieved), true)
 		testkit.Equal(t, errors.Is(<-ended, ErrRelieved), true)
 		testkit.Check(t, next.Holds(t.Context(), desk.DB, "listen"))
-		t.Cleanup(func() { <-ended })
+		t.Cleanup(func() { testkit.Equal(t, errors.Is(<-ended, context.Canceled), true) })
 	})
 }
 

@@ -41,7 +41,8 @@ func TestAKeptStatementOutlastsWhateverHappens(t *testing.T) {
 	// A query that is left early, or cancelled, must not hold on to its view of the database.
 	testkit.Equal(t, testkit.Must(store.First(t.Context(), db, store.Column[string], all)), "a")
 	ctx, cancel := context.WithCancel(t.Context())
-	for range store.Each(ctx, db, store.Column[string], all) {
+	for _, err := range store.Each(ctx, db, store.Column[string], all) {
+		testkit.Check(t, err)
 		cancel()
 	}
 	cancel()
