@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/steward/steward/internal/base/process"
 	"github.com/steward/steward/internal/base/userfile"
 	"github.com/steward/steward/internal/deploy/inside"
 	"github.com/steward/steward/internal/home"
@@ -26,6 +27,9 @@ const (
 	userHome  = dataMount + "/user"
 	workspace = dataMount + "/workspace"
 )
+
+// aliasPrefix starts the name under which compose gets a variable that a feature refers to.
+const aliasPrefix = "DOTENV_"
 
 type composeProject struct {
 	Podman struct {
@@ -77,6 +81,7 @@ func (in *Instance) generate(note func(string)) (*layout, error) {
 			all.Grant.Secrets = append(all.Grant.Secrets, inside.TokenVariable(name))
 		}
 	}
+	all.Grant.Env[process.SharedVariable] = strings.Join(all.CommandEnv, " ")
 	if err := in.addAssistant(l, all.Grant, note); err != nil {
 		return nil, err
 	}
@@ -187,19 +192,16 @@ func (in *Instance) service(name, image string, g grant, note func(string)) (com
 		s.Userns = "keep-id"
 	}
 	for _, variable := range slices.Sorted(maps.Keys(g.Env)) {
-		s.Environment = append(s.Environment, variable+"="+g.Env[variable])
+		s.Environment = append(s.Environment, variable+"="+aliased(g.Env[variable]))
 	}
 	for _, m := range g.Mounts {
-		source, err := m.source()
+		source, err := m.source(path.Dir(in.Dir))
 		if err != nil {
 			return s, err
 		}
 		if source == "" {
 			note(fmt.Sprintf("warning: %s goes without %s, which this host lacks", name, m.From))
 			continue
-		}
-		if root := path.Dir(in.Dir); userfile.Within(root, source) || userfile.Within(source, root) {
-			return s, fmt.Errorf("cannot mount %s, which overlaps the instances and their secrets in %s; mount a narrower path", m.From, root)
 		}
 		v, err := volume(source, m.target(), "ro")
 		if err != nil {
@@ -223,6 +225,13 @@ func volume(source, target, mode string) (string, error) {
 // literal keeps compose from expanding text.
 func literal(text string) string { return strings.ReplaceAll(text, "$", "$$") }
 
+// aliased has compose expand the references in text, and nothing else. They get
+// other names, or compose would read .env by its own rules, and fall back on the shell.
+func aliased(text string) string {
+	// Once literal, a reference starts with two dollars.
+	return regexp.MustCompile(`\$`+reference().String()).ReplaceAllString(literal(text), "$${"+aliasPrefix+"${1}}")
+}
+
 // completeEnv adds a blank for each secret that .env does not mention, and a
 // value for each token. It returns the values of both.
 func (in *Instance) completeEnv(all feature, tokens []string) (map[string]string, error) {
@@ -240,22 +249,29 @@ func (in *Instance) completeEnv(all feature, tokens []string) (map[string]string
 	}
 	add := func(line string) { text = strings.TrimSuffix(text, "\n") + "\n" + line + "\n" }
 	for _, name := range tokens {
-		if secrets[name] = values[name]; values[name] == "" {
-			secrets[name] = "sk-" + rand.Text() // the prefix is one that LiteLLM insists on
-			add(name + "=" + secrets[name])
+		if values[name] == "" {
+			values[name] = "sk-" + rand.Text() // the prefix is one that LiteLLM insists on
+			add(name + "=" + values[name])
 		}
+		secrets[name] = values[name]
 	}
 	grants := map[string]grant{assistant: all.Grant}
 	for name, s := range all.Sidecars {
 		grants[name] = s.Grant
 	}
 	for _, owner := range slices.Sorted(maps.Keys(grants)) {
-		for _, name := range grants[owner].Secrets {
-			if _, known := secrets[name]; !known {
-				secrets[name] = values[name]
-			}
+		g := grants[owner]
+		for _, name := range g.Secrets {
+			secrets[name] = values[name]
+		}
+		for _, name := range g.references() {
+			secrets[aliasPrefix+name] = values[name]
+		}
+		heading := "\n# For " + owner + ":\n"
+		for _, name := range slices.Concat(g.Secrets, g.references()) {
 			if !regexp.MustCompile(`\b` + name + `\s*=`).MatchString(text) {
-				add(fmt.Sprintf("# For %s:\n# %s=", owner, name))
+				add(heading + "# " + name + "=")
+				heading = ""
 			}
 		}
 	}

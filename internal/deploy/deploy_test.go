@@ -45,6 +45,8 @@ func TestRefusals(t *testing.T) {
 		{profile: "\ufeffRUN true\r\n  user app\r\n", want: "must not set USER"},
 		{profile: "US\\\n# why\nER app\n", want: "must not set USER"},
 		{profile: "FROM other\n", want: "has no FROM"},
+		{profile: "from other as b\n", want: "has no FROM"},
+		{feature: "mounts: [{from: ~/.steward-instances/work/data/later, to: /host}]", want: "overlaps the instances"},
 		{feature: "mounts: [{from: ~/, to: /host}]", want: "overlaps the instances"},
 		{feature: "mount: []", want: "unknown field"},
 		{feature: "sidecars: {a: {image: b}}", want: "either mcp, or port"},
@@ -63,4 +65,16 @@ func TestRefusals(t *testing.T) {
 			testkit.Equal(t, len(testkit.Must(os.ReadDir(testkit.Must(deploy.Root())))), 0)
 		})
 	}
+}
+
+func TestNoMountLeadsThroughTheData(t *testing.T) {
+	in, err := create(t, deploy.Options{})
+	testkit.Check(t, err)
+	// The user made the first link, and the assistant the second.
+	notes, out := filepath.Join(t.TempDir(), "notes"), filepath.Join(in.Dir, "data/workspace/out")
+	testkit.Check(t, os.Symlink(out, notes))
+	testkit.Check(t, os.Symlink(t.TempDir(), out))
+	own := testkit.WriteFile(t, filepath.Join(t.TempDir(), "own.yml"), "mounts: [{from: "+notes+", to: /notes}]")
+	_, err = deploy.Create(t.Context(), "other", deploy.Options{Features: []string{own}}, func(string) {})
+	testkit.Fails(t, err, "leads through them")
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/goccy/go-yaml"
 
+	"github.com/steward/steward/internal/base/lazy"
 	"github.com/steward/steward/internal/base/userfile"
 )
 
@@ -23,9 +24,10 @@ var builtIn embed.FS
 
 // A feature is something that an instance is given.
 type feature struct {
-	Grant    grant              `yaml:",inline"` // to the assistant
-	Commands []string           `yaml:"commands"`
-	Sidecars map[string]sidecar `yaml:"sidecars"`
+	Grant      grant              `yaml:",inline"` // to the assistant
+	Commands   []string           `yaml:"commands"`
+	CommandEnv []string           `yaml:"command_env"` // which of the assistant's variables its commands see
+	Sidecars   map[string]sidecar `yaml:"sidecars"`
 }
 
 // A grant is what one container gets from the host.
@@ -95,7 +97,7 @@ func decode(file, text string, into any) error {
 }
 
 func (f feature) check() error {
-	problems := []error{f.Grant.check()}
+	problems := []error{f.Grant.check(), checkVariables(f.CommandEnv)}
 	for name, s := range f.Sidecars {
 		problems = append(problems, checkName("a sidecar", name), checkImage(s.Image), s.Grant.check(), checkProfile(s.Build))
 		switch {
@@ -108,19 +110,23 @@ func (f feature) check() error {
 	return errors.Join(problems...)
 }
 
-func (g grant) check() error {
+func checkVariables(names []string) error {
 	variable := regexp.MustCompile(`^[A-Za-z_]\w*$`)
-	for _, name := range slices.AppendSeq(slices.Clone(g.Secrets), maps.Keys(g.Env)) {
+	for _, name := range names {
 		if !variable.MatchString(name) {
 			return fmt.Errorf("%q cannot name a variable; use letters, digits and _", name)
 		}
 	}
+	return nil
+}
+
+func (g grant) check() error {
 	for _, m := range g.Mounts {
 		if m.From == "" || !path.IsAbs(m.target()) {
 			return fmt.Errorf("the mount of %q at %q needs a from, and a to that starts with / or ~/", m.From, m.To)
 		}
 	}
-	return nil
+	return checkVariables(slices.AppendSeq(slices.Clone(g.Secrets), maps.Keys(g.Env)))
 }
 
 // combined adds up the instance's features.
@@ -132,6 +138,7 @@ func (in *Instance) combined() (feature, error) {
 			return all, err
 		}
 		all.Commands = append(all.Commands, f.Commands...)
+		all.CommandEnv = append(all.CommandEnv, f.CommandEnv...)
 		all.Grant.Secrets = append(all.Grant.Secrets, f.Grant.Secrets...)
 		all.Grant.Mounts = append(all.Grant.Mounts, f.Grant.Mounts...)
 		maps.Copy(all.Grant.Env, f.Grant.Env)
@@ -144,7 +151,7 @@ func (in *Instance) combined() (feature, error) {
 	}
 	for name, s := range all.Sidecars {
 		for _, secret := range s.Grant.Secrets {
-			if all.Grant.uses(secret) {
+			if slices.Contains(all.Grant.Secrets, secret) || slices.Contains(all.Grant.references(), secret) {
 				return all, fmt.Errorf("%s is a secret of sidecar %s, so the assistant cannot have it too; use another variable", secret, name)
 			}
 		}
@@ -152,10 +159,17 @@ func (in *Instance) combined() (feature, error) {
 	return all, nil
 }
 
-// uses says whether a variable of .env reaches the container, under any name.
-func (g grant) uses(secret string) bool {
-	reference := regexp.MustCompile(`\$\{?` + secret + `\b`)
-	return slices.Contains(g.Secrets, secret) || slices.ContainsFunc(slices.Collect(maps.Values(g.Env)), reference.MatchString)
+// reference matches a variable of .env, in a value of a grant's Env.
+var reference = lazy.Regexp(`\$\{(\w+)\}`)
+
+// references lists the variables of .env that reach the container through Env.
+func (g grant) references() (names []string) {
+	for _, variable := range slices.Sorted(maps.Keys(g.Env)) {
+		for _, match := range reference().FindAllStringSubmatch(g.Env[variable], -1) {
+			names = append(names, match[1])
+		}
+	}
+	return names
 }
 
 func (m mount) target() string {
@@ -166,7 +180,9 @@ func (m mount) target() string {
 }
 
 // source returns the real path on the host, or "" if the host has no such thing.
-func (m mount) source() (string, error) {
+// It must neither overlap root, where the instances are, nor be reached through
+// it, since an assistant could then choose it by making a link.
+func (m mount) source(root string) (string, error) {
 	unset := false
 	from := os.Expand(m.From, func(name string) string {
 		unset = unset || os.Getenv(name) == ""
@@ -182,8 +198,15 @@ func (m mount) source() (string, error) {
 	if !filepath.IsAbs(from) {
 		return "", fmt.Errorf("cannot mount %s; start it with / or ~/", from)
 	}
-	if from, err = filepath.EvalSymlinks(from); errors.Is(err, fs.ErrNotExist) {
+	visited := userfile.Survey{}
+	if from, err = visited.Resolve(from); err != nil {
+		return "", fmt.Errorf("cannot mount %s: %w", m.From, err)
+	}
+	if _, entered := visited[root]; entered || userfile.Within(root, from) {
+		return "", fmt.Errorf("cannot mount %s, which overlaps the instances and their secrets in %s, or leads through them; mount another path", m.From, root)
+	}
+	if visited.Lstat(from) == nil {
 		return "", nil
 	}
-	return from, err
+	return from, nil
 }

@@ -26,7 +26,7 @@ func checkProfile(text string) error {
 	switch {
 	case regexp.MustCompile(`(?im)^\s*(ONBUILD\s+)?USER\s`).MatchString(text):
 		return errors.New("a profile must not set USER, since an instance runs as you; remove that line")
-	case regexp.MustCompile(`(?m)^\s*FROM\s`).MatchString(text):
+	case regexp.MustCompile(`(?m)^\s*(FROM\s|(?i:from\s+(--\S+\s+)?\S+(\s+as\s+\S+)?\s*$))`).MatchString(text): // not Python's, in a heredoc
 		return errors.New("a profile goes on top of the image, so it has no FROM; remove that line, and give the image with --image")
 	}
 	return nil

@@ -128,14 +128,15 @@ func (in *Instance) adopt(o Options) error {
 		}
 	}
 	for _, name := range o.Features {
-		switch {
+		switch ext := filepath.Ext(name); {
 		case name == "all":
 			in.Features = append(in.Features, Features()...)
-		case strings.HasSuffix(name, ".yaml"):
-			if err := copyText(name, in.path("features", filepath.Base(name))); err != nil {
+		case ext == ".yaml", ext == ".yml":
+			own := strings.TrimSuffix(filepath.Base(name), ext)
+			if err := copyText(name, in.path("features", own+".yaml")); err != nil {
 				return err
 			}
-			in.Features = append(in.Features, strings.TrimSuffix(filepath.Base(name), ".yaml"))
+			in.Features = append(in.Features, own)
 		default:
 			in.Features = append(in.Features, name)
 		}

@@ -21,8 +21,10 @@ import (
 const testImage = "localhost/steward-test"
 
 const sidecars = `
-commands: [git log]
+commands: [standin greet]
+command_env: [GREETING]
 env:
+  GREETING: "5$x ${WORDS}${IN_THE_SHELL}"
   STEWARD_MODEL: openai/gpt-4o
   STEWARD_EMBEDDING_MODEL: none
   OPENAI_BASE_URL: http://model:4000/v1
@@ -52,7 +54,8 @@ func privatePodman(t *testing.T) (steward string) {
 	t.Cleanup(func() { testkit.Check(t, os.RemoveAll(dir)) })
 	image := t.TempDir()
 	t.Setenv("CGO_ENABLED", "0")
-	must(t, "go", "build", "-ldflags=-s -w", "-o", image, "../../cmd/steward", "./testdata/standin")
+	// With -trimpath, this shares what it compiles with the static builds of .ci/run.
+	must(t, "go", "build", "-trimpath", "-ldflags=-s -w", "-o", image, "../../cmd/steward", "./testdata/standin")
 	must(t, "cp", testkit.Must(exec.LookPath("busybox")), image)
 
 	testkit.Isolate(t, nil)
@@ -80,7 +83,7 @@ network_config_dir = "%[1]s/networks"
 		must(t, "podman", "rm", "--all", "--force", "--time", "0")
 		must(t, "podman", "rmi", "--all", "--force")
 	})
-	testkit.WriteFile(t, filepath.Join(image, "Containerfile"), "FROM scratch\nCOPY busybox standin /bin/\nCOPY steward /usr/local/bin/\n")
+	testkit.WriteFile(t, filepath.Join(image, "Containerfile"), "FROM scratch\nCOPY busybox standin /bin/\nCOPY busybox /bin/sh\nCOPY steward /usr/local/bin/\n")
 	must(t, "podman", "build", "--layers=false", "--tag", testImage, image)
 	return filepath.Join(image, "steward")
 }
@@ -93,14 +96,18 @@ func TestARealInstance(t *testing.T) {
 		"--profile", testkit.WriteFile(t, filepath.Join(files, "profile"), "ENV FROM_PROFILE=yes\n"))
 	in := testkit.Must(deploy.Open("work"))
 	secret, modelKey := rand.Text(), rand.Text()
-	testkit.WriteFile(t, in.EnvFile(), fmt.Sprintf("VAULT_SECRET=%s\nOPENAI_API_KEY=%s\n", secret, modelKey))
+	testkit.WriteFile(t, in.EnvFile(), fmt.Sprintf("VAULT_SECRET=%s\nOPENAI_API_KEY=%s\nWORDS='a \"${b}\"'\n", secret, modelKey))
+	t.Setenv("IN_THE_SHELL", "leaked")
 	shell := func(container, script string) string {
 		return must(t, "podman", "exec", in.ID()+"-"+container, "/bin/busybox", "sh", "-c", script)
 	}
 
 	testkit.Contains(t, must(t, steward, "sandbox", "run", "work", "ask", "Prove it"), fmt.Sprintf("%x", sha256.Sum256([]byte(secret))))
 	testkit.Contains(t, must(t, steward, "sandbox", "list", "--json"), `"state": "running"`)
-	testkit.Contains(t, testkit.ReadFile(t, filepath.Join(in.Dir, "data/home/allowed_commands.json")), "git log")
+
+	// The feature's command runs unasked, with its variable and no key, once the model is back.
+	must(t, "podman", "stop", in.ID()+"-model")
+	testkit.Contains(t, must(t, steward, "sandbox", "run", "work", "ask", "Greet me"), `<5$x a "${b}"><>`)
 
 	// A daemon keeps its end of the bridge open while the container is searched.
 	daemon := exec.Command(steward, "sandbox", "run", "--stop", "work", "serve")

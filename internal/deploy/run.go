@@ -3,12 +3,10 @@ package deploy
 import (
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"maps"
 	"os"
 	"os/exec"
 	"slices"
@@ -19,7 +17,6 @@ import (
 )
 
 const (
-	readyTime    = 2 * time.Minute
 	stopTime     = 40 * time.Second // less than a service manager allows
 	pollInterval = 200 * time.Millisecond
 )
@@ -40,7 +37,7 @@ func (in *Instance) Start(ctx context.Context, note func(string)) error {
 	if up, err := in.Running(ctx); err != nil {
 		return err
 	} else if up {
-		return in.revive(ctx)
+		return in.revive(ctx, note)
 	}
 	l, err := in.generate(note)
 	if err != nil {
@@ -55,48 +52,12 @@ func (in *Instance) Start(ctx context.Context, note func(string)) error {
 	note("Starting " + in.Name)
 	said, err := in.composeUp(ctx, l.secrets)
 	if err == nil {
-		err = in.await(ctx, l, said)
+		err = in.prepare(ctx, l, said, note)
 	}
 	if err != nil { // so that an instance that is up is also ready
 		return errors.Join(err, in.down(context.WithoutCancel(ctx)))
 	}
 	return nil
-}
-
-// revive starts the sidecars that have ended under a running assistant.
-func (in *Instance) revive(ctx context.Context) error {
-	ended, err := in.list(ctx, "ps", "--all", "--filter", "status=exited", "--format", "{{.Names}}")
-	if len(ended) > 0 {
-		_, err = in.engine(ctx, append([]string{"start"}, ended...)...)
-	}
-	return err
-}
-
-// await has the assistant's container try the sidecars, until they answer or a container ends.
-func (in *Instance) await(ctx context.Context, l *layout, composeSaid string) error {
-	plan, err := json.Marshal(l.plan)
-	if err != nil {
-		return err
-	}
-	for deadline := time.Now().Add(readyTime); ; time.Sleep(pollInterval) {
-		_, unready := in.engine(ctx, "exec", in.container(assistant), program, "sandbox", "inside", "prepare", string(plan))
-		if unready == nil {
-			return nil
-		}
-		names, err := in.running(ctx)
-		if err != nil {
-			return err
-		}
-		for _, name := range slices.Sorted(maps.Keys(l.project.Services)) {
-			if !slices.Contains(names, in.container(name)) {
-				log, _ := exec.CommandContext(ctx, in.Engine, "logs", "--tail", "20", in.container(name)).CombinedOutput() // a failure tells as much
-				return fmt.Errorf("%s has not started, or has ended. Its log:\n%s\nCompose said:\n%s", name, mask(string(log), l.secrets), composeSaid)
-			}
-		}
-		if time.Now().After(deadline) {
-			return fmt.Errorf("%s was not ready in %s: %w", in.Name, readyTime, unready)
-		}
-	}
 }
 
 // A Command is one run of steward in an instance.
@@ -121,8 +82,7 @@ func (in *Instance) Run(ctx context.Context, c Command) (status int, err error) 
 	// No engine passes a signal on to what it has started with exec.
 	interrupted := make(chan error, 1)
 	stop := context.AfterFunc(ctx, func() {
-		_, err := in.engine(context.WithoutCancel(ctx), "exec", in.container(assistant), program, "sandbox", "inside", "interrupt", mark)
-		interrupted <- err
+		interrupted <- in.callInside(context.WithoutCancel(ctx), "interrupt", mark)
 	})
 	err = cmd.Run()
 	if !stop() {

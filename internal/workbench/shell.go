@@ -11,6 +11,7 @@ import (
 
 	"github.com/steward/steward"
 	"github.com/steward/steward/internal/base/access"
+	"github.com/steward/steward/internal/base/process"
 	"github.com/steward/steward/internal/base/shell"
 	"github.com/steward/steward/internal/sandbox"
 )
@@ -79,6 +80,9 @@ func (b *Bench) runShell(ctx context.Context, in shellArgs) (_ steward.Result, e
 	granted := access.DeskOf(ctx).Granted()
 	cmd := shell.Command(granted.Command)
 	cmd.Dir = b.Bounds.Workspace
+	if !granted.Sandboxed {
+		cmd.Env = append(cmd.Env, process.Shared()...)
+	}
 	if granted.Sandboxed {
 		policy := sandbox.Policy{Deny: slices.DeleteFunc(slices.Clone(b.Bounds.Never), isProc), Expose: b.Bounds.Exposed}
 		if policy.Read, err = b.Readable(ctx); err != nil {

@@ -38,6 +38,20 @@ func Environ() []string {
 	return env
 }
 
+// SharedVariable names, with spaces between, the variables that the features
+// of a container instance mean for its commands.
+const SharedVariable = "SANDBOX_COMMAND_ENV"
+
+// Shared returns the entries that [SharedVariable] names.
+func Shared() (env []string) {
+	for name := range strings.FieldsSeq(os.Getenv(SharedVariable)) {
+		if value, set := os.LookupEnv(name); set {
+			env = append(env, name+"="+value)
+		}
+	}
+	return env
+}
+
 // A Group is a running program and all that it has started.
 type Group struct {
 	cmd    *exec.Cmd

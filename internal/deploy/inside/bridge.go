@@ -26,6 +26,7 @@ const BridgePort = "7411"
 
 const (
 	greetingTime = 10 * time.Second
+	answerTime   = time.Minute
 	graceTime    = 2 * time.Second
 	accepted     = '+' // the bridge's answer, once the server has started
 )
@@ -133,6 +134,28 @@ func dialBridge(ctx context.Context, address, token string) (net.Conn, error) {
 		return nil, fmt.Errorf("%s refused the token, or cannot start its server; see that container's log: %w", address, err)
 	}
 	return conn, nil
+}
+
+// probeServer fails unless the server behind a bridge answers a request.
+// Any answer will do, since a server of another revision may refuse this one.
+func probeServer(ctx context.Context, address, token string) error {
+	const request = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":` +
+		`{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"steward-probe","version":"1"}}}` + "\n"
+	conn, err := dialBridge(ctx, address, token)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	if err := conn.SetDeadline(time.Now().Add(answerTime)); err != nil {
+		return err
+	}
+	if _, err = io.WriteString(conn, request); err == nil {
+		_, err = conn.Read(make([]byte, 1))
+	}
+	if err != nil {
+		return fmt.Errorf("the server at %s gave no answer: %w", address, err)
+	}
+	return nil
 }
 
 // Connect joins in and out to the server behind a bridge, until either side ends.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net"
 	"os"
 	"slices"
@@ -32,21 +31,16 @@ type Sidecar struct {
 	Port uint16 `json:"port,omitempty"`
 }
 
-// Probe fails unless every sidecar answers.
-func (p Plan) Probe(ctx context.Context) (err error) {
-	for _, s := range p.Sidecars {
-		var conn net.Conn
-		if s.Port == 0 {
-			conn, err = dialBridge(ctx, net.JoinHostPort(s.Name, BridgePort), os.Getenv(TokenVariable(s.Name)))
-		} else {
-			conn, err = dial(ctx, net.JoinHostPort(s.Name, strconv.Itoa(int(s.Port))))
-		}
-		if err != nil {
-			return fmt.Errorf("sidecar %s does not answer: %w", s.Name, err)
-		}
-		conn.Close()
+// Probe fails unless the sidecar answers.
+func (s Sidecar) Probe(ctx context.Context) error {
+	if s.Port == 0 {
+		return probeServer(ctx, net.JoinHostPort(s.Name, BridgePort), os.Getenv(TokenVariable(s.Name)))
 	}
-	return nil
+	conn, err := dial(ctx, net.JoinHostPort(s.Name, strconv.Itoa(int(s.Port))))
+	if err != nil {
+		return err
+	}
+	return conn.Close()
 }
 
 // Apply makes the changes from the last plan to this one, and keeps the user's

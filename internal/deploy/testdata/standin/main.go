@@ -1,4 +1,4 @@
-// Standin is the integration test's sidecars: an MCP server, or a scripted model.
+// Standin is the integration test's MCP server, scripted model and allowed command.
 package main
 
 import (
@@ -18,8 +18,12 @@ import (
 )
 
 func main() {
-	if os.Args[1] == "model" {
+	switch os.Args[1] {
+	case "model":
 		log.Fatal(model())
+	case "greet":
+		fmt.Printf("<%s><%s>\n", os.Getenv("GREETING"), os.Getenv("OPENAI_API_KEY"))
+		return
 	}
 	server := mcp.NewServer(&mcp.Implementation{Name: "vault", Version: "1"}, nil)
 	mcp.AddTool(server, &mcp.Tool{Name: "prove", Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true}}, prove)
@@ -39,14 +43,17 @@ type logged struct{}
 func (logged) Errorf(format string, args ...any) { log.Printf(format, args...) }
 func (logged) Cleanup(func())                    {}
 
-// model calls the vault's tool, and repeats the result.
+// model calls the vault's tool or runs the command, and repeats the result.
 func model() error {
 	api := testkit.NewAPI(logged{})
 	api.Follow(func(r testkit.Request) testkit.Reply {
-		if len(r.Results) == 0 {
-			return testkit.Use("vault__prove", "{}")
+		switch {
+		case len(r.Results) > 0:
+			return testkit.Say(r.Results[0])
+		case strings.Contains(r.Text, "Greet me"):
+			return testkit.Use("run_shell", `{"command":"standin greet","access":"host"}`)
 		}
-		return testkit.Say(r.Results[0])
+		return testkit.Use("vault__prove", "{}")
 	})
 	target, err := url.Parse(strings.TrimSuffix(api.URL, "/v1"))
 	if err != nil {
