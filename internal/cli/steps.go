@@ -56,13 +56,28 @@ func (v *view) track(p assistant.Progress) {
 	v.drawStatus()
 }
 
+// patience is how long a run may show nothing before the status line says that it lives.
+const patience = time.Second
+
+// quiet says since when the run has had nothing to show, or with the zero time that it has again.
+// A local model can take minutes over its first word.
+func (v *view) quiet(since time.Time) {
+	if !v.timed {
+		return
+	}
+	v.screen.Lock()
+	defer v.screen.Unlock()
+	v.quietSince = since
+	v.drawStatus()
+}
+
 // drawStatus needs the screen. It draws again by itself while there is anything to show.
 func (v *view) drawStatus() {
 	v.eraseStatus()
 	if v.redraw != nil {
 		v.redraw.Stop()
 	}
-	if len(v.busy) == 0 {
+	if len(v.busy) == 0 && v.quietSince.IsZero() {
 		return
 	}
 	v.redraw = time.AfterFunc(100*time.Millisecond, func() {
@@ -81,6 +96,13 @@ func (v *view) drawStatus() {
 		} else {
 			parts = append(parts, fmt.Sprintf("%s %v", terminal.StepName(b.Entry), time.Since(b.since).Truncate(time.Second)))
 		}
+	}
+	if len(parts) == 0 {
+		waited := time.Since(v.quietSince)
+		if waited < patience {
+			return
+		}
+		parts = []string{fmt.Sprint("working ", waited.Truncate(time.Second))}
 	}
 	width, _ := terminal.Size(v.Err)
 	fmt.Fprint(v.Err, terminal.Faint(v.Err, terminal.Line(terminal.Spinner(time.Now())+" "+strings.Join(parts, ", "), width-1)))

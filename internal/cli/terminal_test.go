@@ -94,6 +94,28 @@ func TestATerminalGetsProgressAndRenderedMarkdown(t *testing.T) {
 	}
 }
 
+func TestATerminalIsToldThatASlowModelIsWorking(t *testing.T) {
+	api := testkit.NewAPI(t)
+	testkit.Isolate(t, api.Env())
+	seen := make(chan struct{})
+	api.Follow(func(testkit.Request) testkit.Reply {
+		select {
+		case <-seen:
+		case <-t.Context().Done():
+		}
+		return testkit.Say("At last.")
+	})
+
+	s := onTerminal(t, t.TempDir(), "ask", "Go")
+	s.expect(" working ", "")
+	close(seen)
+	s.expect("At last.", "")
+	s.exits(0)
+	if shown := ansi.Strip(s.raw()); strings.LastIndex(shown, "working") > strings.Index(shown, "At last.") {
+		t.Errorf("the status line outlived the wait: %q", shown)
+	}
+}
+
 func TestSetUpSavesOnlyAKeyThatWorks(t *testing.T) {
 	api := testkit.NewAPI(t)
 	testkit.Isolate(t, map[string]string{"OLLAMA_HOST": api.URL + "/absent", "LLAMACPP_BASE_URL": api.URL + "/absent", "OPENAI_BASE_URL": api.URL})

@@ -27,11 +27,13 @@ type view struct {
 	events   bool
 	markdown *terminal.Stream // nil unless stdout is streamed to
 	run      string
+	timed    bool  // the status line counts the seconds in which the run shows nothing
 	relayed  bool  // a chat has shown the run
 	broken   error // from writing to stdout
 
-	// The status line of a workflow, which the screen's lock guards.
-	busy        []busyStep
+	// The status line, which the screen's lock guards.
+	busy        []busyStep // of a workflow
+	quietSince  time.Time  // zero unless a question's run has nothing to show
 	redraw      *time.Timer
 	statusShown bool
 }
@@ -49,6 +51,7 @@ func (c *cli) runCommand(use, short string, drive func(context.Context, *assista
 // drive gives a run a face, and prints how it ended.
 func (c *cli) drive(ctx context.Context, events bool, do func(*assistant.Assistant, assistant.Face) assistant.Outcome) error {
 	v := c.newView(events)
+	v.timed = v.markdown != nil && terminal.Styled(c.Err) // what reads a pipe, such as a pager, may own the screen
 	a, err := c.open(ctx)
 	if err != nil {
 		return v.finish(ctx, nil, assistant.Outcome{Err: err})
@@ -83,6 +86,9 @@ func (v *view) emit(line any) {
 
 func (v *view) Begin(run session.Run) {
 	v.run = run.ID
+	if run.Kind != assistant.KindWorkflow {
+		v.quiet(time.Now())
+	}
 	v.emit(assistant.RunEvent{Type: "start", Run: run.ID, Session: run.Session})
 }
 
@@ -96,6 +102,7 @@ func (v *view) Show(event steward.Event) {
 	case steward.EventDone:
 		return // finish prints it, with the whole run
 	case steward.EventText:
+		v.quiet(time.Time{})
 		v.stream(func(s *terminal.Stream) { s.Add(event.Text) })
 	case steward.EventReply:
 		line.Text, line.Model, line.Usage = event.Message.Text(), event.Message.Model, &event.Message.Usage
@@ -109,6 +116,7 @@ func (v *view) Show(event steward.Event) {
 		v.Note(event.Text)
 	case steward.EventToolCall:
 		v.progress("→ " + event.Call.Name + " " + string(event.Call.Args))
+		v.quiet(time.Now())
 	case steward.EventToolResult:
 		if event.Result.IsError {
 			v.progress("✗ " + event.Call.Name + ": " + unfenced.Replace(event.Result.Text))
@@ -138,6 +146,7 @@ func (v *view) progress(text string) {
 
 // finish prints how a run ended, whether it failed or not.
 func (v *view) finish(ctx context.Context, a *assistant.Assistant, outcome assistant.Outcome) error {
+	v.quiet(time.Time{})
 	v.stream((*terminal.Stream).Flush)
 	ctx = context.WithoutCancel(ctx)
 	if outcome.Run == "" && outcome.Err == nil { // a reminder needs no run
