@@ -5,6 +5,8 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -12,8 +14,10 @@ import (
 	"github.com/steward/steward/internal/awl"
 	"github.com/steward/steward/internal/base/access"
 	"github.com/steward/steward/internal/base/lazy"
+	"github.com/steward/steward/internal/base/userfile"
 	"github.com/steward/steward/internal/home"
 	"github.com/steward/steward/internal/session"
+	"github.com/steward/steward/internal/trigger"
 	"github.com/steward/steward/internal/usage"
 )
 
@@ -37,7 +41,7 @@ func (a *Assistant) vetForModel(ctx context.Context, act action.Action) (action.
 }
 
 // VetAction says what an action would run with. It fails if the action could not start at all.
-func (a *Assistant) VetAction(_ context.Context, act action.Action) (v action.Vetting, _ error) {
+func (a *Assistant) VetAction(ctx context.Context, act action.Action) (v action.Vetting, _ error) {
 	r := &home.Reader{Home: a.Home}
 	if v.BudgetUSD = usage.BudgetFrom(r).Run; r.Err != nil {
 		return v, r.Err
@@ -55,8 +59,13 @@ func (a *Assistant) VetAction(_ context.Context, act action.Action) (v action.Ve
 			return v, err
 		}
 	}
-	if _, err := a.Workspace(act); err != nil {
+	workspace, err := a.Workspace(act)
+	if err != nil {
 		return v, err
+	}
+	if act.Trigger.Type == trigger.File && !act.Reminder && len(act.Allow) == 0 && !a.readsUnasked(ctx, workspace, act.Trigger.Path) {
+		v.Warnings = append(v.Warnings, fmt.Sprintf("%s is outside the action's workspace, so reading a file there needs your approval each time; "+
+			"make its folder the workspace, or list it in %s", act.Trigger.Path, a.Home.Path("allowed_paths.json")))
 	}
 	switch act.Kind() {
 	case action.Workflow:
@@ -76,6 +85,19 @@ func (a *Assistant) VetAction(_ context.Context, act action.Action) (v action.Ve
 	case action.Plain, action.Reminder, action.Synthesis:
 	}
 	return v, nil
+}
+
+// readsUnasked reports whether path lies in the workspace or under a grant. It
+// serves only a warning, so what cannot be resolved or read counts as no.
+func (a *Assistant) readsUnasked(ctx context.Context, workspace, path string) bool {
+	places, _ := a.Policy.Readable(ctx)
+	workspace, _ = userfile.Resolve(workspace)
+	path, _ = userfile.ExpandHome(path)
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(workspace, path)
+	}
+	path, err := userfile.Resolve(path)
+	return err == nil && slices.ContainsFunc(append(places, workspace), func(place string) bool { return userfile.Within(path, place) })
 }
 
 // Secrets hold dollar signs, so without braces only the whole of one can be a variable.

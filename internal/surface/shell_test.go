@@ -29,7 +29,7 @@ func TestTheManualsCommandsWork(t *testing.T) {
 		t.Run(p.name(), func(t *testing.T) {
 			home := newHome(t)
 			testkit.Check(t, os.Symlink(examples, "examples"))
-			for _, name := range []string{"tickets.pdf", "src/heron/Makefile", "backups/README"} {
+			for _, name := range []string{"tickets.pdf", "src/heron/Makefile", "backups/README", "scans/letter.txt"} {
 				testkit.WriteFile(t, name, "Something of the reader's.\n")
 			}
 			for _, e := range p.examples {
