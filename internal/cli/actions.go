@@ -14,6 +14,7 @@ import (
 
 	"github.com/steward/steward/internal/action"
 	"github.com/steward/steward/internal/assistant"
+	"github.com/steward/steward/internal/session"
 	"github.com/steward/steward/internal/terminal"
 	"github.com/steward/steward/internal/trigger"
 )
@@ -96,6 +97,8 @@ func (c *cli) listActions(ctx context.Context, a *assistant.Assistant, _ []strin
 
 func nextOf(act action.Action, s action.Status) string {
 	switch {
+	case s.Running != "" && s.Last != nil && s.Last.Status == string(session.Waiting):
+		return "waits for you"
 	case s.Running != "":
 		return "running"
 	case !act.Enabled:

@@ -71,7 +71,7 @@ func (c *cli) offerDownload(ctx context.Context, a *assistant.Assistant) error {
 	if err != nil || source.Off() || source.Ready() {
 		return err
 	}
-	c.note("Memory can also recall by meaning, with " + source.Name + " running on this machine.")
+	c.note("Memory can also recall by meaning, with a model that runs on this machine:\n" + source.Name + ".")
 	typed, err := c.readLine(ctx, "Download it from Hugging Face now? [y/N] ", false)
 	if word := strings.ToLower(typed); err == nil && (word == "y" || word == "yes") {
 		if err = c.download(ctx, source); err == nil {

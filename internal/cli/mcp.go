@@ -3,6 +3,8 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -53,7 +55,7 @@ func (r serverRow) status() string {
 	case !r.Enabled:
 		return "disabled"
 	case r.Tools != nil:
-		return "tools: " + strings.Join(r.Tools, ", ")
+		return "started"
 	}
 	return "enabled"
 }
@@ -84,8 +86,18 @@ func (c *cli) mcpListCommand() *cobra.Command {
 				}
 			}
 		}
-		return printList(c, rows, "There are no servers; add one with steward mcp add.", []string{"NAME", "COMMAND OR URL", "STATUS"},
+		err = printList(c, rows, "There are no servers; add one with steward mcp add.", []string{"NAME", "COMMAND OR URL", "STATUS"},
 			func(r serverRow) []string { return []string{r.Name, r.Target, r.status()} })
+		if err != nil || c.json {
+			return err
+		}
+		return c.print(nil, func(w io.Writer) {
+			for _, row := range rows {
+				if len(row.Tools) > 0 {
+					fmt.Fprintf(w, "\nTools of %s:\n  %s\n", row.Name, strings.Join(row.Tools, "\n  "))
+				}
+			}
+		})
 	})
 	cmd.Flags().BoolVar(&connect, "tools", false, "start each server, and list its tools")
 	return cmd

@@ -79,6 +79,9 @@ func (c *cli) memoryAddCommand() *cobra.Command {
 	fact := memory.Fact{Source: fromUser}
 	cmd := c.command("add TEXT...", "Remember a fact, superseding the one with the same key",
 		func(ctx context.Context, a *assistant.Assistant, args []string) error {
+			if fact.Key == "" {
+				return usagef("the key is missing; name the fact, as in --key office, so that a later one can supersede it")
+			}
 			fact.Text = strings.Join(args, " ")
 			item, err := a.Memory.Add(ctx, fact)
 			if err != nil {

@@ -61,7 +61,7 @@ func (s skillView) usedBy() string {
 	case s.UserOnly:
 		return "you"
 	}
-	return "both"
+	return "you, model"
 }
 
 func (c *cli) listSkills(_ context.Context, a *assistant.Assistant, _ []string) error {
@@ -70,7 +70,7 @@ func (c *cli) listSkills(_ context.Context, a *assistant.Assistant, _ []string) 
 		s.Body = ""
 		rows = append(rows, skillView(s))
 	}
-	return printList(c, rows, noSkills, []string{"SKILL", "FOR", "DESCRIPTION"},
+	return printList(c, rows, noSkills, []string{"SKILL", "USED BY", "DESCRIPTION"},
 		func(s skillView) []string { return []string{s.Name, s.usedBy(), terminal.Line(s.Description, 100)} })
 }
 

@@ -138,7 +138,11 @@ func (o overview) write(w io.Writer) {
 			runs = append(runs, fmt.Sprintf("%d %s", n, status))
 		}
 	}
-	add("Runs", "%s", cmp.Or(strings.Join(runs, ", "), "none under way"))
+	summary := cmp.Or(strings.Join(runs, ", "), "none under way")
+	if o.Runs[session.Interrupted] > 0 {
+		summary += "; see steward runs list, and go on with steward runs resume"
+	}
+	add("Runs", "%s", summary)
 	if o.Inbox == 0 {
 		add("Inbox", "empty")
 	} else {

@@ -102,8 +102,8 @@ func (a patient) checkSafety(ctx context.Context) []Finding {
 		confined.Status, confined.Detail = Warning, "every shell command counts as host, and so needs approval: "+err.Error()
 	}
 	installed := plugin.Installed(a.Home)
-	return []Finding{finding("plugins and skills", fmt.Sprintf("%d skills", len(a.Skills().List())), errors.Join(installed.Problems...)),
-		finding("permissions", fmt.Sprintf("%d grants", len(grants)), err), confined}
+	return []Finding{finding("plugins and skills", plural(len(a.Skills().List()), "skill"), errors.Join(installed.Problems...)),
+		finding("permissions", plural(len(grants), "grant"), err), confined}
 }
 
 func (a patient) checkMemory(ctx context.Context) Finding {
@@ -207,7 +207,14 @@ func (a patient) checkServers(ctx context.Context) []Finding {
 				findings = append(findings, Finding{"MCP server " + server.Name, Warning, warning})
 			}
 		}
-		findings = append(findings, finding("MCP server "+server.Name, fmt.Sprintf("%d tools, %d read-only", len(server.Tools), reading), server.Err))
+		findings = append(findings, finding("MCP server "+server.Name, fmt.Sprintf("%s, %d read-only", plural(len(server.Tools), "tool"), reading), server.Err))
 	}
 	return findings
+}
+
+func plural(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
 }

@@ -16,6 +16,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/steward/steward/internal/base/spell"
 	"github.com/steward/steward/internal/base/userfile"
 	"github.com/steward/steward/internal/home"
 	"github.com/steward/steward/internal/store"
@@ -94,6 +95,9 @@ func (sh *Shelf) List() []skill.Skill {
 func (sh *Shelf) Find(name string) (skill.Skill, error) {
 	s, ok := sh.byName[name]
 	if !ok {
+		if near := spell.Nearest(name, slices.Sorted(maps.Keys(sh.byName))); near != "" {
+			return s, fmt.Errorf("there is no skill %q; did you mean %s?", name, near)
+		}
 		return s, fmt.Errorf("there is no skill %q", name)
 	}
 	return s, nil
