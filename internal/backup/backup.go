@@ -33,7 +33,7 @@ type Options struct {
 // A Summary describes an archive.
 type Summary struct {
 	Path  string `json:"file"`
-	Bytes int64  `json:"bytes"`
+	Bytes int64  `json:"size"`
 	Origin
 	Files   int      `json:"files"` // of the home
 	Reports int      `json:"reports"`

@@ -118,13 +118,13 @@ func (c *cli) warnIfNoDaemon(a *assistant.Assistant) {
 }
 
 func (c *cli) showActionCommand() *cobra.Command {
-	var history uint16
+	var history uint32
 	cmd := c.command("show NAME", "Show an action, its grants and its recent runs", func(ctx context.Context, a *assistant.Assistant, args []string) error {
 		act, err := a.Actions.Get(args[0])
 		if err != nil {
 			return err
 		}
-		status, err := a.ActionStatus(ctx, act, int(history))
+		status, err := a.ActionStatus(ctx, act, orAll(history))
 		if err != nil {
 			return err
 		}
@@ -144,7 +144,7 @@ func (c *cli) showActionCommand() *cobra.Command {
 			writeActionStatus(w, act, status)
 		})
 	})
-	cmd.Flags().Uint16VarP(&history, "limit", "n", 10, "show the newest `N` runs")
+	cmd.Flags().Uint32VarP(&history, "limit", "n", 10, "show the newest `N` runs; 0 for all")
 	return cmd
 }
 

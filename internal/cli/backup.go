@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/steward/steward/internal/backup"
+	"github.com/steward/steward/internal/base/release"
 	"github.com/steward/steward/internal/terminal"
 )
 
@@ -20,7 +21,7 @@ func (c *cli) backupCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		options.Version = currentVersion().String()
+		options.Version = release.Version()
 		s, err := backup.Create(ctx, h, strings.Join(args, ""), options)
 		if err != nil {
 			return err
@@ -47,7 +48,7 @@ func (c *cli) restoreCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		options.Version = currentVersion().String()
+		options.Version = release.Version()
 		r, err := backup.Restore(ctx, h, args[0], options)
 		if err != nil {
 			return err

@@ -56,7 +56,7 @@ func (c *cli) clearCacheCommand() *cobra.Command {
 }
 
 func (c *cli) debugCommand() *cobra.Command {
-	var limit uint16
+	var limit uint32
 	cmd := c.command("debug [TABLE] [ID]", "List the database's tables, or show one's newest rows",
 		func(ctx context.Context, a *assistant.Assistant, args []string) error {
 			if len(args) > 0 {
@@ -70,7 +70,7 @@ func (c *cli) debugCommand() *cobra.Command {
 				func(t store.TableSize) []string { return []string{t.Name, strconv.FormatInt(t.Rows, 10)} })
 		})
 	cmd.Long = cmd.Short + ".\n\nWith an ID, show in full the rows whose first column equals it."
-	cmd.Flags().Uint16VarP(&limit, "limit", "n", 100, "show the newest `N` rows; 0 for all")
+	cmd.Flags().Uint32VarP(&limit, "limit", "n", 100, "show the newest `N` rows; 0 for all")
 	return cmd
 }
 

@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 
 	"github.com/spf13/cobra"
 )
@@ -9,13 +11,13 @@ import (
 // A listLimit is the --limit of a list that grows for as long as the bot is used.
 // Its default is for people: a script would not notice that its JSON was cut.
 type listLimit struct {
-	n   uint16
+	n   uint32
 	cmd *cobra.Command
 }
 
 func (l *listLimit) addTo(cmd *cobra.Command) {
 	l.cmd = cmd
-	cmd.Flags().Uint16VarP(&l.n, "limit", "n", 50, "show the newest `N`; 0 for all, which is the default with --json")
+	cmd.Flags().Uint32VarP(&l.n, "limit", "n", 50, "show the newest `N`; 0 for all, which is the default with --json")
 }
 
 // toRead is one more than is shown, to tell whether there are more; or 0 for all.
@@ -37,3 +39,6 @@ func printNewest[T any](c *cli, l listLimit, rows []T, none string, header []str
 	}
 	return err
 }
+
+// orAll is for a callee that takes a limit of 0 at its word.
+func orAll(limit uint32) int { return int(cmp.Or(limit, math.MaxInt32)) }

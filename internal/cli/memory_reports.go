@@ -130,10 +130,10 @@ func (c *cli) lateFacts(ctx context.Context, a *assistant.Assistant, args []stri
 }
 
 func (c *cli) memoryHealthCommand() *cobra.Command {
-	var top, staleDays uint16
+	var top, staleDays uint32
 	cmd := c.command("health", "List the facts that are most used, never used and stale",
 		func(ctx context.Context, a *assistant.Assistant, _ []string) error {
-			h, err := a.Memory.Health(ctx, int(top), memory.Span(float64(staleDays), 24*time.Hour))
+			h, err := a.Memory.Health(ctx, orAll(top), memory.Span(float64(staleDays), 24*time.Hour))
 			if err != nil {
 				return err
 			}
@@ -144,8 +144,8 @@ func (c *cli) memoryHealthCommand() *cobra.Command {
 				writeUsage(w, "STALE", h.Stalest)
 			})
 		})
-	cmd.Flags().Uint16VarP(&top, "limit", "n", 10, "show at most `N` in each list")
-	cmd.Flags().Uint16Var(&staleDays, "stale-days", 7, "a fact is stale after `N` days without use")
+	cmd.Flags().Uint32VarP(&top, "limit", "n", 10, "show at most `N` in each list; 0 for all")
+	cmd.Flags().Uint32Var(&staleDays, "stale-days", 7, "a fact is stale after `N` days without use")
 	return cmd
 }
 

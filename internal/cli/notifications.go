@@ -13,12 +13,12 @@ import (
 )
 
 func (c *cli) notificationsCommand() *cobra.Command {
-	var limit uint16
+	var limit uint32
 	list := c.command("list", "List the latest notifications, and whether each was delivered",
 		func(ctx context.Context, a *assistant.Assistant, _ []string) error {
-			return c.listNotifications(ctx, a.Outbox, int(limit))
+			return c.listNotifications(ctx, a.Outbox, orAll(limit))
 		})
-	list.Flags().Uint16VarP(&limit, "limit", "n", 20, "show the newest `N`")
+	list.Flags().Uint32VarP(&limit, "limit", "n", 20, "show the newest `N`; 0 for all")
 
 	test := c.command("test [CHANNEL...]", "Send a sample notification", c.testChannels)
 	test.Long = test.Short + ".\n\nWith no CHANNEL it goes to the console, the desktop and each remote channel that is set up."

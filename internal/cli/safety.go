@@ -91,7 +91,7 @@ func (c *cli) undoCommand() *cobra.Command {
 }
 
 func (c *cli) auditCommand() *cobra.Command {
-	var limit uint16
+	var limit uint32
 	cmd := c.command("audit [RUN]", "Show each tool call, and why it did or did not run", func(ctx context.Context, a *assistant.Assistant, args []string) error {
 		entries, err := a.Policy.Trail(ctx, optional(args, 0), int(limit))
 		if err != nil {
@@ -102,6 +102,6 @@ func (c *cli) auditCommand() *cobra.Command {
 				return []string{when(e.Time), e.Run, e.Event, e.Tool, terminal.Line(e.Arguments, 50), terminal.Line(e.Reason, 60)}
 			})
 	})
-	cmd.Flags().Uint16VarP(&limit, "limit", "n", 200, "show the last `N` entries; 0 for all")
+	cmd.Flags().Uint32VarP(&limit, "limit", "n", 200, "show the last `N` entries; 0 for all")
 	return cmd
 }

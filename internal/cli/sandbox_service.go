@@ -14,7 +14,7 @@ import (
 )
 
 func (c *cli) sandboxServiceCommand() *cobra.Command {
-	var lines uint16
+	var lines uint32
 	var follow bool
 	cmd := instanceCommand("service NAME VERB", "Keep an instance's daemon running, with systemd or launchd", func(ctx context.Context, in *deploy.Instance, args []string) error {
 		s, err := service.New(in.ID())
@@ -31,7 +31,7 @@ func (c *cli) sandboxServiceCommand() *cobra.Command {
 		}
 		return err
 	})
-	cmd.Flags().Uint16VarP(&lines, "lines", "n", 50, "with logs, print the last `N` lines")
+	cmd.Flags().Uint32VarP(&lines, "lines", "n", 50, "with logs, print the last `N` lines")
 	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "with logs, go on printing new lines")
 	return explain(cmd, "VERB is install, remove, start, stop, restart, status or logs.", "steward sandbox service work install")
 }

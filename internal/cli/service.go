@@ -32,12 +32,12 @@ func (c *cli) serviceCommand() *cobra.Command {
 		})
 	}
 
-	var lines uint16
+	var lines uint32
 	var follow bool
 	logs := c.withService("logs", "Print what the daemon wrote to its console", func(ctx context.Context, s *service.Service) error {
 		return c.printServiceLogs(ctx, s, int(lines), follow)
 	})
-	logs.Flags().Uint16VarP(&lines, "lines", "n", 50, "print the last `N` lines")
+	logs.Flags().Uint32VarP(&lines, "lines", "n", 50, "print the last `N` lines")
 	logs.Flags().BoolVarP(&follow, "follow", "f", false, "go on printing new lines")
 
 	cmd := group("service", "Keep the daemon running, with systemd or launchd",

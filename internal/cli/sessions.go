@@ -16,7 +16,7 @@ import (
 )
 
 func (c *cli) sessionsCommand() *cobra.Command {
-	var limit uint16
+	var limit uint32
 	search := c.command("search WORDS...", "Find the messages that hold all the words",
 		func(ctx context.Context, a *assistant.Assistant, args []string) error {
 			matches, err := a.Sessions.Search(ctx, "", strings.Join(args, " "), int(limit))
@@ -26,7 +26,7 @@ func (c *cli) sessionsCommand() *cobra.Command {
 			return printList(c, matches, "No message matches.", []string{"SESSION", "TIME", "FROM", "TEXT"},
 				func(m session.Match) []string { return []string{m.Session, when(m.Time), string(m.Role), m.Text} })
 		})
-	search.Flags().Uint16VarP(&limit, "limit", "n", 50, "show the newest `N`; 0 for all")
+	search.Flags().Uint32VarP(&limit, "limit", "n", 50, "show the newest `N`; 0 for all")
 
 	var newest listLimit
 	list := c.command("list", "List the sessions, the latest first", func(ctx context.Context, a *assistant.Assistant, _ []string) error {

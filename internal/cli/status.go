@@ -34,8 +34,8 @@ type actionsOverview struct {
 	Enabled  int        `json:"enabled"`
 	Failing  []string   `json:"failing"`
 	Problems []string   `json:"problems"`
-	Next     string     `json:"next,omitempty"`
-	NextAt   *time.Time `json:"next_at,omitempty"`
+	Next     string     `json:"next_action,omitempty"`
+	NextAt   *time.Time `json:"next,omitempty"`
 }
 
 func (c *cli) statusCommand() *cobra.Command {

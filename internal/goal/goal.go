@@ -53,9 +53,9 @@ type Goal struct {
 	Status  Status      `json:"status"`
 	Vars    awl.Vars    `json:"variables"`
 	Cycles  int         `json:"cycle_count"`
-	Created store.Time  `json:"created_at"`
+	Created store.Time  `json:"created"`
 	LastRun *store.Time `json:"last_run"`       // nil before the first cycle
-	Reason  string      `json:"success_reason"` // of the last verdict, met or not
+	Reason  string      `json:"reason"` // of the last verdict, met or not
 	Outside bool        `json:"outside"`        // strangers may have written Vars and Reason
 }
 

@@ -22,10 +22,10 @@ const (
 )
 
 var (
-	judgeEnabled = home.Setting[bool]{Name: "STEWARD_JEV_ENABLED", Default: "false", Kind: home.Switch, Help: "whether a jev service judges goals, in place of the model"}
-	judgeKey     = home.Setting[string]{Name: "STEWARD_JEV_API_KEY", Kind: home.Text, Help: "the key for the jev service"}
-	judgeURL     = home.Setting[*url.URL]{Name: "STEWARD_JEV_URL", Kind: home.URL, Help: "the jev service's endpoint"}
-	judgeModel   = home.Setting[string]{Name: "STEWARD_JEV_MODEL", Kind: home.Text, Help: "the model to ask the jev service for"}
+	judgeEnabled = home.Setting[bool]{Name: "STEWARD_JEV_ENABLED", Default: "false", Kind: home.Switch, Help: "Whether a jev service judges goals, in place of the model"}
+	judgeKey     = home.Setting[string]{Name: "STEWARD_JEV_API_KEY", Kind: home.Text, Help: "The key for the jev service"}
+	judgeURL     = home.Setting[*url.URL]{Name: "STEWARD_JEV_URL", Kind: home.URL, Help: "The jev service's endpoint"}
+	judgeModel   = home.Setting[string]{Name: "STEWARD_JEV_MODEL", Kind: home.Text, Help: "The model to ask the jev service for"}
 )
 
 // Settings describes this package's settings.

@@ -1,11 +1,13 @@
 package memory_test
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
 
 	"github.com/steward/steward/internal/base/testkit"
+	"github.com/steward/steward/internal/base/userfile"
 	"github.com/steward/steward/internal/memory"
 )
 
@@ -109,4 +111,21 @@ func TestImportingAsEditorsSave(t *testing.T) {
 		_, err := f.load(text)
 		testkit.Fails(t, err, want)
 	}
+}
+
+func FuzzImportingTwiceAddsNothing(f *testing.F) {
+	f.Add(`{"kind": "fact", "type": "pet", "key": "rex", "text": "A dog", "valid_from": "2020-01-01"}` + "\r" + `{"kind": "turn", "text": "Hi"}`)
+	f.Add("\uFEFF[1]\n\xff")
+	f.Fuzz(func(t *testing.T, text string) {
+		m := setUp(t)
+		if _, err := m.Import(t.Context(), "file", strings.NewReader(text)); err != nil {
+			if !errors.As(err, new(*userfile.Error)) {
+				t.Errorf("this names no line: %v", err)
+			}
+			return
+		}
+		if again := testkit.Must(m.Import(t.Context(), "file", strings.NewReader(text))); again.Facts+again.Links+again.Turns > 0 {
+			t.Errorf("the second time added %+v", again)
+		}
+	})
 }

@@ -24,7 +24,7 @@ func (w *writer) journal(ctx context.Context, subject string, s Source) error {
 	if s.Kind != FromTool || s.Run == "" {
 		return nil
 	}
-	return w.exec(ctx, `INSERT INTO memory_changes (at, run, subject) VALUES ($1, $2, $3)`, moment(w.now), s.Run, subject)
+	return w.exec(ctx, `INSERT INTO memory_changes (changed_at, run_id, subject) VALUES ($1, $2, $3)`, moment(w.now), s.Run, subject)
 }
 
 func (w *writer) learnUndoably(ctx context.Context, news Item) (Item, error) {
@@ -38,7 +38,7 @@ func (w *writer) learnUndoably(ctx context.Context, news Item) (Item, error) {
 
 // LastChange returns the latest run whose changes have not been undone, or "".
 func (m *Memory) LastChange(ctx context.Context) (run string, at time.Time, err error) {
-	last, err := store.First(ctx, m.DB, (*change).fields, `SELECT at, run, subject FROM memory_changes ORDER BY at DESC LIMIT 1`)
+	last, err := store.First(ctx, m.DB, (*change).fields, `SELECT changed_at, run_id, subject FROM memory_changes ORDER BY changed_at DESC LIMIT 1`)
 	if errors.Is(err, sql.ErrNoRows) {
 		err = nil
 	}
@@ -47,7 +47,7 @@ func (m *Memory) LastChange(ctx context.Context) (run string, at time.Time, err 
 
 // Changed counts the entities and links whose changes by a run can still be undone.
 func (m *Memory) Changed(ctx context.Context, run string) (int, error) {
-	return store.First(ctx, m.DB, store.Column[int], `SELECT COUNT(DISTINCT subject) FROM memory_changes WHERE run = $1`, run)
+	return store.First(ctx, m.DB, store.Column[int], `SELECT COUNT(DISTINCT subject) FROM memory_changes WHERE run_id = $1`, run)
 }
 
 // Undo takes back what a run's tools saved, expired or linked, and returns the
@@ -55,7 +55,7 @@ func (m *Memory) Changed(ctx context.Context, run string) (int, error) {
 // keeps both the change and its undoing. It spares what others have changed since.
 func (m *Memory) Undo(ctx context.Context, run string) (keys []string, err error) {
 	err = m.write(ctx, func(w *writer) error {
-		changes, err := store.All(ctx, w, (*change).fields, `SELECT at, run, subject FROM memory_changes WHERE run = $1 ORDER BY at DESC`, run)
+		changes, err := store.All(ctx, w, (*change).fields, `SELECT changed_at, run_id, subject FROM memory_changes WHERE run_id = $1 ORDER BY changed_at DESC`, run)
 		if err != nil {
 			return err
 		}
@@ -68,7 +68,7 @@ func (m *Memory) Undo(ctx context.Context, run string) (keys []string, err error
 				keys = append(keys, strings.ReplaceAll(c.subject, "\n", " "))
 			}
 		}
-		return w.exec(ctx, `DELETE FROM memory_changes WHERE run = $1`, run)
+		return w.exec(ctx, `DELETE FROM memory_changes WHERE run_id = $1`, run)
 	})
 	if err != nil {
 		return nil, err

@@ -37,7 +37,9 @@ func (e edit) plan() (toolbox.Change, error) {
 	}
 	kept := ""
 	if e.appends {
-		kept = userfile.Decode(before)
+		if kept, err = decodeExactly(before); err != nil {
+			return c, fmt.Errorf("%s is unchanged: %w", e.File(), err)
+		}
 	}
 	after, err := e.add(kept)
 	if err != nil {
@@ -65,7 +67,7 @@ func (e edit) show() string {
 	case !c.Existed:
 		verb = "Create"
 	}
-	diff := udiff.Unified("a", "b", userfile.Decode(c.Before), userfile.Decode(c.After))
+	diff := udiff.Unified("a", "b", decode(c.Before), decode(c.After))
 	return fmt.Sprintf("%s report %s\n%s", verb, e.Path, strings.TrimPrefix(diff, "--- a\n+++ b\n"))
 }
 

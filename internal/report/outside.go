@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 
 	"github.com/steward/steward/internal/base/access"
-	"github.com/steward/steward/internal/base/userfile"
 	"github.com/steward/steward/internal/store"
 	"github.com/steward/steward/toolbox"
 )
@@ -71,14 +70,14 @@ func (s *Store) consult(ctx context.Context, r Report, use func(text string) (st
 		return "", err
 	}
 	if !outside {
-		return use(userfile.Decode(content))
+		return use(decode(content))
 	}
 	if s.Session != nil {
 		if err := s.Session.MarkOutside(ctx, "report "+r.File()); err != nil {
 			return "", access.Halt(err)
 		}
 	}
-	text, err := use(userfile.Decode(content))
+	text, err := use(decode(content))
 	if err != nil {
 		return "", errors.New(access.Fence(err.Error())) // an error can quote the report
 	}
@@ -88,7 +87,7 @@ func (s *Store) consult(ctx context.Context, r Report, use func(text string) (st
 // Snapshot returns a report's text, and whether it comes of outside content.
 func (s *Store) Snapshot(ctx context.Context, r Report) (text string, outside bool, err error) {
 	content, outside, err := s.readMarked(ctx, r)
-	return userfile.Decode(content), outside, err
+	return decode(content), outside, err
 }
 
 // readMarked holds the lock, so that the content and the mark belong together.

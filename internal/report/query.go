@@ -9,7 +9,6 @@ import (
 	"github.com/steward/steward"
 	"github.com/steward/steward/internal/base/access"
 	"github.com/steward/steward/internal/base/jq"
-	"github.com/steward/steward/internal/base/userfile"
 )
 
 type queryArgs struct {
@@ -87,7 +86,7 @@ func (t toolset) query(ctx context.Context, in queryArgs) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		return run(path, userfile.Decode(content))
+		return run(path, decode(content))
 	}
 	src, err := t.source(in.File)
 	if err != nil {

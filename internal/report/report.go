@@ -25,7 +25,7 @@ var migrations embed.FS
 // Schema is this package's tables.
 var Schema = store.Schema{Scope: "report", Files: migrations}
 
-var folder = home.Setting[string]{Name: "STEWARD_REPORTS_DIR", Kind: home.Text, Help: "the folder for reports; ~/steward/BOT/reports if unset"}
+var folder = home.Setting[string]{Name: "STEWARD_REPORTS_DIR", Kind: home.Text, Help: "The folder for reports; ~/steward/BOT/reports if unset"}
 
 // Settings lists this package's settings.
 func Settings() []home.Info { return []home.Info{folder.Info()} }
@@ -111,7 +111,7 @@ func (s *Store) List() ([]Entry, error) {
 // Read returns a report's text for a person. It does not mark the session.
 func (s *Store) Read(r Report) (string, error) {
 	content, _, err := readRegular(r.Path)
-	return userfile.Decode(content), err
+	return decode(content), err
 }
 
 // Delete removes a report.

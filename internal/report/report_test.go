@@ -125,6 +125,18 @@ func TestAppending(t *testing.T) {
 	testkit.Equal(t, f.file("theirs.csv"), "\uFEFFa\r\n=A1\n1\n")
 }
 
+func TestATableAsASpreadsheetSavedIt(t *testing.T) {
+	f := setUp(t)
+	row := args{"name": "t", "format": "csv", "content": "bar,2"}
+	testkit.WriteFile(t, filepath.Join(f.dir, "t.csv"), "name,n\rcaf\xe9,1\r")
+	testkit.Contains(t, f.must("read_report", args{"name": "t"}), "name,n\ncafé,1")
+	f.fails("append_to_report", row, "t.csv is unchanged: line 2: this is not UTF-8")
+
+	testkit.WriteFile(t, filepath.Join(f.dir, "t.csv"), "name,n\rcafé,1\r")
+	f.must("append_to_report", row)
+	testkit.Equal(t, f.file("t.csv"), "name,n\ncafé,1\nbar,2\n")
+}
+
 func TestBadContentChangesNothing(t *testing.T) {
 	f := setUp(t)
 	f.must("write_report", args{"name": "t.csv", "content": "a,b\n"})

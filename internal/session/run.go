@@ -75,7 +75,7 @@ type Options struct {
 	Report   string `json:"report,omitempty"`   // the one that a background task's answer is saved as
 
 	Role  Role   `json:"role,omitzero"`
-	Guest string `json:"guest,omitempty"` // the MCP client that started it or its root, if the user did not
+	Guest string `json:"client,omitempty"` // the MCP client that started it or its root, if the user did not
 
 	Allow   []string `json:"allow,omitempty"`   // grants for this run and its children
 	Outside bool     `json:"outside,omitempty"` // its message comes of outside content

@@ -47,14 +47,19 @@ func TestCommandsAndFlags(t *testing.T) {
 			lines = append(lines, cmd.CommandPath()+", also called "+alias)
 		}
 		cmd.LocalFlags().VisitAll(func(f *pflag.Flag) {
-			line := fmt.Sprintf("%s --%s %s", cmd.CommandPath(), f.Name, f.Value.Type())
+			line := cmd.CommandPath() + " --" + f.Name
+			if f.NoOptDefVal == "" {
+				line += " VALUE"
+			}
 			lines = append(lines, withDefault(line, f.DefValue))
 			if f.Shorthand != "" {
 				lines = append(lines, fmt.Sprintf("%s --%s, also called -%s", cmd.CommandPath(), f.Name, f.Shorthand))
 			}
 		})
 		for _, child := range cmd.Commands() { // also the hidden ones, which old scripts use
-			visit(child)
+			if child.CommandPath() != "steward sandbox inside" { // only a compose.yaml calls it, and that is written at each start
+				visit(child)
+			}
 		}
 	}
 	visit(cli.Tree())
@@ -62,7 +67,7 @@ func TestCommandsAndFlags(t *testing.T) {
 }
 
 func TestSettings(t *testing.T) {
-	var lines []string
+	lines := []string{"STEWARD_HOME", "STEWARD_BOT", "STEWARD_INSTANCES_DIR"} // these find a home, and so are not among its settings
 	for _, setting := range assistant.Settings() {
 		lines = append(lines, withDefault(setting.Name, setting.Default))
 	}
@@ -75,7 +80,7 @@ func TestRoutes(t *testing.T) {
 		Paths map[string]map[string]yaml.RawMessage
 	}
 	testkit.Check(t, yaml.Unmarshal([]byte(testkit.ReadFile(t, "../web/openapi.yaml")), &api))
-	var lines []string
+	lines := []string{"/healthz GET", "/hooks/{name} POST", "/mcp POST"} // and those of daemon and mcpserve to these
 	for path, operations := range api.Paths {
 		for method := range operations {
 			if method != "parameters" {

@@ -26,7 +26,7 @@ func Adopt(ctx context.Context, tx *sql.Tx, p Past) error {
 			u = u.Add(request)
 		}
 		_, err := tx.ExecContext(ctx, `
-			INSERT INTO usage_billed (created_at, purpose, model, requests, input, output, cache_read, cache_write, usd)
+			INSERT INTO usage_billed (created_at, purpose, model, requests, input, output, cache_read, cache_write, cost_usd)
 			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
 			at, p.Purpose, p.Model, len(p.Requests), u.Input, u.Output, u.CacheRead, u.CacheWrite, p.Billed)
 		return err
@@ -46,7 +46,7 @@ func (l *Ledger) billed(ctx context.Context, from time.Time, days, actions break
 		at store.Time
 	}
 	for r, err := range store.Each(ctx, l.DB, func(r *row) []any { return append(r.fields(), &r.billed, &r.at, &r.Purpose) }, `
-		SELECT model, requests, input, output, cache_read, cache_write, usd, created_at, purpose FROM usage_billed
+		SELECT model, requests, input, output, cache_read, cache_write, cost_usd, created_at, purpose FROM usage_billed
 		WHERE created_at >= $1 ORDER BY created_at`, store.Time{Time: from}) {
 		if err != nil {
 			return err

@@ -368,7 +368,7 @@ components:
         session: { type: string }
         parent: { type: string }
         root: { type: string }
-        depth: { type: integer }
+        depth: { type: integer, description: "Internal; it may change or go" }
         kind: { type: string, examples: [ask, action, workflow, background] }
         status: { $ref: "#/components/schemas/Status" }
         prompt: { type: string }
@@ -379,7 +379,7 @@ components:
         daemon: { type: boolean, description: The daemon takes it further whenever it can go on }
         wake: { $ref: "#/components/schemas/Time" }
         workspace: { type: string }
-        scratch: { type: string }
+        scratch: { type: string, description: "Internal; it may change or go" }
         model: { type: string, description: Only if one was chosen for this run }
         autonomy: { type: string }
         action: { type: string }
@@ -389,10 +389,12 @@ components:
         budget_usd: { type: number }
         channels: { $ref: "#/components/schemas/Texts" }
         context: { type: string }
-        no_history: { type: boolean }
-        planning: { type: boolean }
+        no_history: { type: boolean, description: "Internal; it may change or go" }
+        planning: { type: boolean, description: "Internal; it may change or go" }
         report: { type: string }
-        role: { type: object, description: What limits an agent's run }
+        role: { type: object, description: "Internal; it may change or go" }
+        machine: { type: string, description: "In a fleet, the only one whose workers may drive it" }
+        client: { type: string, description: The MCP client that started it }
         allow: { $ref: "#/components/schemas/Texts" }
         outside: { type: boolean, description: Its message comes of outside content }
         usage: { $ref: "#/components/schemas/Tokens" }
@@ -487,8 +489,8 @@ components:
         always: { type: string, description: What approving for good would grant }
         tool: { type: string }
         call_id: { type: string }
-        key: { type: string }
-        bookmark: { type: string }
+        key: { type: string, description: "Internal; it may change or go" }
+        bookmark: { type: string, description: "Internal; it may change or go" }
         run: { type: string }
         session: { type: string }
         asked: { $ref: "#/components/schemas/Time" }

@@ -16,9 +16,9 @@ import (
 const timeLimit = 20 * time.Second
 
 var (
-	searxngURL = home.Setting[*url.URL]{Name: "STEWARD_SEARXNG_URL", Kind: home.URL, Help: "the SearXNG instance for web_search"}
-	braveKey   = home.Setting[string]{Name: "BRAVE_API_KEY", Kind: home.Text, Help: "the Brave Search key for web_search, if there is no SearXNG"}
-	braveURL   = home.Setting[*url.URL]{Name: "STEWARD_BRAVE_URL", Kind: home.URL, Default: "https://api.search.brave.com", Help: "where Brave's API is"}
+	searxngURL = home.Setting[*url.URL]{Name: "STEWARD_SEARXNG_URL", Kind: home.URL, Help: "The SearXNG instance for web_search"}
+	braveKey   = home.Setting[string]{Name: "BRAVE_API_KEY", Kind: home.Text, Help: "The Brave Search key for web_search, if there is no SearXNG"}
+	braveURL   = home.Setting[*url.URL]{Name: "STEWARD_BRAVE_URL", Kind: home.URL, Default: "https://api.search.brave.com", Help: "Where Brave's API is"}
 )
 
 // Settings lists this package's settings.

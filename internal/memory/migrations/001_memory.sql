@@ -48,11 +48,11 @@ INSERT INTO memory_clock (latest, turns) VALUES ('1970-01-01T00:00:00.000000Z', 
 
 -- What runs have changed with their tools, until it is undone.
 CREATE TABLE memory_changes (
-    at      TEXT PRIMARY KEY,    -- the transaction time, which no two changes share
-    run     TEXT NOT NULL,
-    subject TEXT NOT NULL
+    changed_at TEXT PRIMARY KEY, -- the transaction time, which no two changes share
+    run_id     TEXT NOT NULL,
+    subject    TEXT NOT NULL
 );
-CREATE INDEX memory_changes_run ON memory_changes (run);
+CREATE INDEX memory_changes_run ON memory_changes (run_id);
 
 -- The lines that an import took as news, so that it does not take them twice.
 CREATE TABLE memory_imports (

@@ -1,0 +1,24 @@
+package report
+
+import "testing"
+
+func FuzzAppendingLosesNoRow(f *testing.F) {
+	f.Add("name,n\ncafé,1\n", "bar,2", false)
+	f.Add("a\tb\n\"x\ty", `[{"c": 1, "a": "=1+1"}]`, true)
+	f.Add("", "a,b\n1,\"2\n3\"", false)
+	f.Fuzz(func(t *testing.T, old, content string, tabs bool) {
+		format := map[bool]Format{false: CSV, true: TSV}[tabs]
+		add, err := newAddition(format, content, "")
+		if err != nil {
+			return
+		}
+		text, err := add(old)
+		if err != nil {
+			return
+		}
+		before, _ := readRows(format, old)
+		if after, err := readRows(format, text); len(before) > 0 && format == CSV && (err != nil || len(after) < len(before)) {
+			t.Errorf("%q and %q make %q: %v", old, content, text, err)
+		}
+	})
+}
