@@ -42,8 +42,25 @@ func (o *Outbox) Serve(ctx context.Context, console func(Notification)) {
 			default:
 			}
 		}
-		sleep(ctx, pollEvery)
+		select {
+		case <-ctx.Done():
+		case <-time.After(pollEvery):
+		case <-o.nudges():
+		}
 	}
+}
+
+// Nudge has [Outbox.Serve] look at once, as after a transaction that may have posted something.
+func (o *Outbox) Nudge() {
+	select {
+	case o.nudges() <- struct{}{}:
+	default:
+	}
+}
+
+func (o *Outbox) nudges() chan struct{} {
+	o.making.Do(func() { o.posted = make(chan struct{}, 1) })
+	return o.posted
 }
 
 // survive logs a failure of the database, and waits so that a lasting one does not fill the log.

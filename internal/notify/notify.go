@@ -23,6 +23,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/steward/steward/internal/home"
@@ -73,6 +74,9 @@ type Outbox struct {
 	Home *home.Home
 	DB   *store.DB
 	Log  *slog.Logger
+
+	posted chan struct{} // see [Outbox.Nudge]
+	making sync.Once
 
 	transport http.RoundTripper // nil for the default
 	roots     *x509.CertPool    // trusted for mail; nil for the system's

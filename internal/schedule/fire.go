@@ -56,6 +56,7 @@ func (s *Scheduler) commit(ctx context.Context, f *firing) error {
 	if err := s.Agenda.Commit(ctx, f.state, f.steps...); err != nil {
 		return err
 	}
+	s.Outbox.Nudge()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.over = s.over || ending(f.Action, f.state, time.Now()) != ""
