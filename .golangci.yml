@@ -153,8 +153,7 @@ linters:
             - "!${base-path}/internal/{base,home,store,sandbox,embedding,recall,awl,trigger,event,queue,fleet}/**"
             - &not-above "!${base-path}/internal/{assistant,movein,chat,cli,tui,web,mcpserve,daemon,backup,doctor,terminal,surface}/**"
             - "!${base-path}/internal/schedule/**" # it joins actions, runs and notifications in one transaction
-            - "!${base-path}/internal/deploy/compose.go" # these two speak to deploy/inside, the half in the containers
-            - "!${base-path}/internal/deploy/run.go"
+            - "!${base-path}/internal/deploy/{compose,ready,run}.go" # these speak to deploy/inside, the half in the containers
             - "!${base-path}/internal/memory/chart/**" # it draws what its parent holds
             - "!$test"
           deny:

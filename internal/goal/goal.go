@@ -54,9 +54,9 @@ type Goal struct {
 	Vars    awl.Vars    `json:"variables"`
 	Cycles  int         `json:"cycle_count"`
 	Created store.Time  `json:"created"`
-	LastRun *store.Time `json:"last_run"`       // nil before the first cycle
-	Reason  string      `json:"reason"` // of the last verdict, met or not
-	Outside bool        `json:"outside"`        // strangers may have written Vars and Reason
+	LastRun *store.Time `json:"last_run"` // nil before the first cycle
+	Reason  string      `json:"reason"`   // of the last verdict, met or not
+	Outside bool        `json:"outside"`  // strangers may have written Vars and Reason
 }
 
 const selectGoals = `SELECT id, script, status, variables, cycles, created_at, last_run, reason, outside FROM goal_states`

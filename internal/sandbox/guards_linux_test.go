@@ -96,7 +96,10 @@ func TestSwappingALinkDoesNotFoolTheBroker(t *testing.T) {
 		t.Error(out)
 	}
 	testkit.Equal(t, w.snapshot()[key], before)
-	w.run(w.command(`ln -sf .ssh/id flip; $SELF attempt race .ssh/id`))
+	// An attempt ends when it has read the key, which may be before a chmod has hit it.
+	for tries := 0; tries < 100 && w.snapshot()[key] == before; tries++ {
+		w.run(w.command(`ln -sf .ssh/id flip; $SELF attempt race .ssh/id`))
+	}
 	if w.snapshot()[key] == before {
 		t.Error("it has no effect without the sandbox either")
 	}
