@@ -107,8 +107,10 @@ func read(in io.Reader, allowed int64, dir string, wanted func(entry) bool) (m m
 	r := tar.NewReader(stream)
 	if header, err := r.Next(); err != nil {
 		return m, err
-	} else if header.Name != manifestName || header.Size > maxManifest {
+	} else if header.Name != manifestName {
 		return m, fmt.Errorf("it does not start with a %s", manifestName)
+	} else if header.Size > maxManifest {
+		return m, fmt.Errorf("its %s is larger than %d MB", manifestName, maxManifest>>20)
 	}
 	if err := json.NewDecoder(r).Decode(&m); err != nil || m.Format > format {
 		return m, err

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -99,4 +100,45 @@ func TestABadArchiveChangesNothing(t *testing.T) {
 
 	testkit.Equal(t, filesIn(t, os.Getenv("HOME")), before)
 	testkit.Equal(t, slices.ContainsFunc(testkit.Must(os.ReadDir(b.Dir)), os.DirEntry.IsDir), false)
+}
+
+func TestTheLimitsAreNamed(t *testing.T) {
+	testkit.Fails(t, manifest{Format: format, Entries: make([]entry, maxEntries), Links: make([]link, 1)}.check(0), "more than 200000 files")
+
+	const size = 1000
+	m := manifest{Format: format, Entries: []entry{{Name: databaseName, Size: 256<<20 + 100*size}}}
+	testkit.Check(t, m.check(allowance(size)))
+	m.Entries[0].Size++
+	testkit.Fails(t, m.check(allowance(size)), "more than 256 MB plus 100 times its size")
+
+	// A header is enough, since the refusal comes before the content is read.
+	var archive bytes.Buffer
+	zipper := gzip.NewWriter(&archive)
+	testkit.Check(t, errors.Join(tar.NewWriter(zipper).WriteHeader(&tar.Header{Name: manifestName, Size: maxManifest + 1}), zipper.Close()))
+	_, err := Check(t.Context(), testkit.WriteFile(t, t.TempDir()+"/big.tar.gz", archive.String()))
+	testkit.Fails(t, err, "larger than 64 MB")
+}
+
+func FuzzAManifestLeadsNowhereOutside(f *testing.F) {
+	const installed = "home/installed/skills/abc/"
+	f.Add(`{"format": 1, "files": [{"name": "state.db", "size": 1}, {"name": "home/SOUL.md", "size": 5, "mode": 420}, {"name": "reports/a.md"}]}`)
+	f.Add(`{"format": 1, "files": [{"name": "state.db", "size": 1}], "links": [{"name": "` + installed + `bin/x", "target": "../lib/x"}]}`)
+	f.Add(`{"format": 1, "files": [{"name": "state.db", "size": 9223372036854775807}, {"name": "home/../x", "size": -1}]}`)
+	f.Fuzz(func(t *testing.T, text string) {
+		var m manifest
+		left := int64(1000)
+		if json.Unmarshal([]byte(text), &m) != nil || m.check(left) != nil {
+			return
+		}
+		for _, e := range m.Entries {
+			if left -= e.Size; e.Size < 0 || left < 0 || !filepath.IsLocal(e.Name) {
+				t.Errorf("admitted %+v", e)
+			}
+		}
+		for _, l := range m.Links {
+			if !filepath.IsLocal(l.Name) || !strings.HasPrefix(filepath.Join(filepath.Dir(l.Name), l.Target), "home/installed/") {
+				t.Errorf("admitted %+v", l)
+			}
+		}
+	})
 }

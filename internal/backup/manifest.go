@@ -87,7 +87,7 @@ func (m manifest) check(allowed int64) error {
 			return err
 		}
 		if e.Size < 0 || e.Size > allowed {
-			return fmt.Errorf("it would unpack to more than %d times its size", maxRatio)
+			return fmt.Errorf("it would unpack to more than %d MB plus %d times its size", freeBytes>>20, maxRatio)
 		} else if e.Name == databaseName && e.Size == 0 {
 			return fmt.Errorf("its %s is empty", databaseName)
 		}

@@ -1,6 +1,7 @@
 package fetch
 
 import (
+	"bytes"
 	"compress/gzip"
 	"context"
 	"errors"
@@ -91,7 +92,8 @@ func TestPages(t *testing.T) {
 		"redirects more than 10":             redirect("/"),
 		"starts with https://":               redirect("file:///etc/hostname"),
 		"user name or password":              redirect("http://a:b@site.test/"),
-		"download was cut at 3 MB":           endless,
+		"download was cut at 3 MB":           endless(""),
+		"over 64 MiB":                        endless("%PDF-1.7\n\x00"),
 	} {
 		result, err := fetchFrom(t, new(gate), "", handler)
 		for _, image := range result.Images {
@@ -102,12 +104,20 @@ func TestPages(t *testing.T) {
 	testkit.Equal(t, testkit.Must(fetchFrom(t, new(gate), `, "offset": 44999`, serve("text/plain", long))).Text, "é the rest")
 }
 
-func endless(w http.ResponseWriter, _ *http.Request) {
-	w.Header().Set("Content-Encoding", "gzip")
-	zipped := gzip.NewWriter(w)
-	for chunk := []byte(strings.Repeat("word ", 10_000)); ; {
-		if _, err := zipped.Write(chunk); err != nil || zipped.Flush() != nil {
-			return
+// endless sends a start, and then words for as long as they are read. Gzip lets one member be sent again and again.
+func endless(start string) http.HandlerFunc {
+	zipped := func(text string) []byte {
+		var out bytes.Buffer
+		w := gzip.NewWriter(&out)
+		fmt.Fprint(w, text)
+		w.Close()
+		return out.Bytes()
+	}
+	return func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Encoding", "gzip")
+		words := zipped(strings.Repeat("word ", 10_000))
+		for _, err := w.Write(zipped(start)); err == nil; {
+			_, err = w.Write(words)
 		}
 	}
 }

@@ -121,7 +121,10 @@ func getJSON(ctx context.Context, h *home.Home, registry home.Setting[*url.URL],
 	defer cancel()
 	var body bytes.Buffer
 	err := get(ctx, h, registry, path, &body, allowance{bytes: maxReply})
-	if errors.Is(err, errTooLarge) || err == nil && json.Unmarshal(body.Bytes(), into) != nil {
+	if errors.Is(err, errTooLarge) {
+		return fmt.Errorf("the answer is larger than the limit of %d MB; check %s", maxReply>>20, registry.Name)
+	}
+	if err == nil && json.Unmarshal(body.Bytes(), into) != nil {
 		return fmt.Errorf("the answer is not the JSON that was expected; check %s", registry.Name)
 	}
 	return err

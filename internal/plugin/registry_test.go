@@ -106,3 +106,31 @@ func TestAnArchiveStaysInItsFolder(t *testing.T) {
 	testkit.Equal(t, exists(filepath.Join(outside, "x")), false)
 	testkit.Equal(t, b.copies(), 0)
 }
+
+func TestARegistryIsHeldToTheLimits(t *testing.T) {
+	b, ctx := newBench(t), t.Context()
+	serve(t, files{
+		"/api/v1/skills/wordy": strings.Repeat(" ", maxReply-1) + "{}",
+		"/api/v1/skills/long":  "{}", "/api/v1/download?slug=long": strings.Repeat("x", 1001),
+		"/api/v1/skills/dense": "{}", "/api/v1/download?slug=dense": zipped(files{"a": "", "b": "", "c": ""}),
+		"/api/v1/skills/bomb": "{}", "/api/v1/download?slug=bomb": bomb(1001),
+	})
+	b.fails("larger than the limit of 4 MB")(b.InstallSkill(ctx, "clawhub:wordy", ""))
+	for _, name := range []string{"long", "dense", "bomb"} {
+		b.fails("larger than the limit of 256 MB or 50000 files")(b.change(ctx, skillShelf, func(c *change) (Outcome, error) {
+			c.limit = allowance{bytes: 1000, files: 2}
+			_, _, err := c.stageSkill(ctx, testkit.Must(parseSource("clawhub:"+name)), "")
+			return Outcome{}, err
+		}))
+	}
+	testkit.Equal(t, b.copies(), 0)
+}
+
+// bomb is a small archive that unpacks to so many bytes.
+func bomb(size int) string {
+	var archive bytes.Buffer
+	w := zip.NewWriter(&archive)
+	testkit.Must(testkit.Must(w.Create("zeros")).Write(make([]byte, size)))
+	w.Close()
+	return archive.String()
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/tls"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -144,6 +145,11 @@ func cutOff(err error) error {
 		err = io.ErrUnexpectedEOF
 	}
 	return &steward.APIError{Message: "the reply broke off", Temporary: true, Err: err}
+}
+
+// tooLarge is not temporary: no model writes that much, so it would only come again.
+func tooLarge() error {
+	return &steward.APIError{Message: fmt.Sprintf("the reply is larger than the limit of %d MB; check the base URL", maxBody>>20)}
 }
 
 // garbled explains a decoder's error, unless that is the server's own.

@@ -121,9 +121,12 @@ func read(resp *http.Response, body *bufio.Reader, dec Decoder, emit func(Delta)
 	if !strings.ContainsRune("{[<", first) {
 		return readEvents(body, resp.Header.Get("Content-Type"), dec, emit)
 	}
-	text, err := io.ReadAll(io.LimitReader(body, maxBody))
+	text, err := io.ReadAll(io.LimitReader(body, maxBody+1))
 	if err != nil {
 		return cutOff(err)
+	}
+	if len(text) > maxBody {
+		return tooLarge()
 	}
 	return readWhole(text, dec, emit)
 }
@@ -170,7 +173,10 @@ func readEvents(body io.Reader, contentType string, dec Decoder, emit func(Delta
 	if _, complete := dec.Reply(); complete {
 		return nil
 	}
-	if !isStream && errors.Is(end, io.EOF) {
+	switch {
+	case errors.Is(end, bufio.ErrTooLong):
+		return tooLarge()
+	case !isStream && errors.Is(end, io.EOF):
 		return notAReply("")
 	}
 	return cutOff(end)
