@@ -12,9 +12,17 @@ import (
 
 const hourly = `"trigger": {"type": "interval", "every": "1h"}`
 
-// job returns an hourly action as JSON. Later members replace earlier ones.
+// job returns an hourly action as JSON. The members replace its own.
 func job(name string, members ...string) string {
-	return `{"name": "` + name + `", "prompt": "Do ` + name + `", ` + strings.Join(append([]string{hourly}, members...), ", ") + `}`
+	var given map[string]json.RawMessage
+	_ = json.Unmarshal([]byte("{"+strings.Join(members, ", ")+"}"), &given) // some are broken on purpose
+	var all []string
+	for _, own := range [][2]string{{"name", `"name": "` + name + `"`}, {"prompt", `"prompt": "Do ` + name + `"`}, {"trigger", hourly}} {
+		if given[own[0]] == nil {
+			all = append(all, own[1])
+		}
+	}
+	return "{" + strings.Join(append(all, members...), ", ") + "}"
 }
 
 func once(at string) string { return `"trigger": {"type": "once", "at": "` + at + `"}` }

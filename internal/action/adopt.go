@@ -1,13 +1,12 @@
 package action
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
-
-	"cmp"
 
 	"github.com/steward/steward/internal/base/userfile"
 )
@@ -133,7 +132,7 @@ func (b *Book) AdoptSource(ctx context.Context, name string, settings json.RawMe
 
 // AdoptArchive adds to the archive the lines of another that it lacks, and returns how many those were.
 func (b *Book) AdoptArchive(ctx context.Context, over []Written) (added int, err error) {
-	err = b.Home.Edit(ctx, bookName, func(string) (string, error) { // for its lock
+	err = b.Home.Edit(ctx, BookFile, func(string) (string, error) { // for its lock
 		added, err = b.extendArchive(over)
 		return "", cmp.Or(err, errUnchanged)
 	})

@@ -12,8 +12,10 @@ import (
 	"github.com/steward/steward/internal/home"
 )
 
+// BookFile is the name of a [Book] in its home.
+const BookFile = "event-schedules.json"
+
 const (
-	bookName  = "event-schedules.json"
 	blankBook = `{"version": "2.0", "actions": []}`
 
 	synthesisName  = "kg-synthesis"
@@ -60,7 +62,7 @@ func (e *duplicateError) Error() string {
 }
 
 // Path returns where the file is, or would be.
-func (b *Book) Path() string { return b.Home.Path(bookName) }
+func (b *Book) Path() string { return b.Home.Path(BookFile) }
 
 // Load reads the file, and adds the built-in action unless the file has it. If
 // the file as a whole makes no sense, the error is a [*userfile.Error]. That

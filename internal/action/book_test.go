@@ -66,6 +66,8 @@ func TestLoadSkipsInvalidActionsHoweverTheFileWasSaved(t *testing.T) {
 func TestABrokenFileIsNamedAndNeverOverwritten(t *testing.T) {
 	for text, want := range map[string]string{
 		"": ":1: the file is empty", "[]": ":1: expected an object", "{\n\"actions\": [,": ":2:", "{\n\n\"actions\": {}}": `:3: "actions" must be a list`,
+		"{\"actions\": [],\n\"actions\": []}":                                `:2: the key "actions" is there twice`,
+		fileOf(job("a"), `{"name": "b", "enabled": false, "enabled": true}`): `:3: the key "enabled" is there twice`,
 	} {
 		b := newBook(t)
 		testkit.WriteFile(t, b.Path(), text)
@@ -76,6 +78,13 @@ func TestABrokenFileIsNamedAndNeverOverwritten(t *testing.T) {
 		testkit.Fails(t, err, want)
 		testkit.Equal(t, testkit.ReadFile(t, b.Path()), text)
 	}
+}
+
+func TestAChangeCannotRepeatAKey(t *testing.T) {
+	b := newBook(t, job("a"))
+	_, err := b.Update(t.Context(), "a", json.RawMessage(`{"trigger": {"type": "interval", "every": "1h", "every": "2h"}}`))
+	testkit.Fails(t, err, `the key "every" is there twice`)
+	testkit.Equal(t, keys(b), "a kg-synthesis")
 }
 
 func TestSavingKeepsWhatItDoesNotUnderstand(t *testing.T) {

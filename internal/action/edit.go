@@ -20,7 +20,7 @@ var errUnchanged = errors.New("nothing to change")
 
 // edit changes the file under the home's lock.
 func (b *Book) edit(ctx context.Context, change func(*document) error) error {
-	err := b.Home.Edit(ctx, bookName, func(text string) (string, error) {
+	err := b.Home.Edit(ctx, BookFile, func(text string) (string, error) {
 		d, err := b.parse(text)
 		if err != nil {
 			return "", err
@@ -32,6 +32,10 @@ func (b *Book) edit(ctx context.Context, change func(*document) error) error {
 		if text = d.text(); len(text) > userfile.MaxSize {
 			return "", fmt.Errorf("%s would grow from %d to %d bytes, and may hold %d MB; delete some actions, or move long prompts to workflows",
 				b.Path(), before, len(text), userfile.MaxSize>>20)
+		}
+		// A key that a change repeats would make the whole file unreadable.
+		if fault, ok := errors.AsType[*userfile.Error](userfile.DecodeJSON(b.Path(), text, new(json.RawMessage))); ok {
+			return "", fault.Err
 		}
 		return text, nil
 	})

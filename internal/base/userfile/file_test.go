@@ -57,6 +57,7 @@ func TestAFaultInJSONHasItsLineAndCause(t *testing.T) {
 		"{\"a\":\u00A01}":                "no-break",
 		"\n[]":                           "f:2: expected an object, but found array",
 		"{\"a\": {\"b\": 1},\n\"a\": 2}": `f:2: the key "a" is there twice`,
+		`{"a": 1, "\u0061": 2}`:          `f:1: the key "a" is there twice`,
 		strings.Repeat("[", 1<<20):       "exceeded max depth",
 	} {
 		testkit.Fails(t, userfile.DecodeJSON("f", text, new(map[string]any)), want)

@@ -31,8 +31,8 @@ func DecodeJSON(path, text string, into any) error {
 		want := map[reflect.Kind]string{reflect.Slice: "a list", reflect.Map: "an object", reflect.Struct: "an object"}[fault.Type.Kind()]
 		return Errorf(path, lineAt(text, fault.Offset), "expected %s, but found %s", cmp.Or(want, "a "+fault.Type.String()), fault.Value)
 	}
-	if _, raw := into.(*json.RawMessage); raw || err != nil {
-		return err // raw text has lost no key
+	if err != nil {
+		return err
 	}
 	return checkKeys(path, text)
 }
@@ -75,9 +75,11 @@ func checkKeys(path, text string) error {
 			}
 			end = i + 1
 		case ':':
-			key, seen := text[start:end], open[len(open)-1]
+			var key string
+			_ = json.Unmarshal([]byte(text[start:end]), &key) // it is valid, and "\u0061" is "a"
+			seen := open[len(open)-1]
 			if seen[key] {
-				return Errorf(path, lineAt(text, int64(end)), "the key %s is there twice; remove one", key)
+				return Errorf(path, lineAt(text, int64(end)), "the key %q is there twice; remove one", key)
 			}
 			seen[key] = true
 		}
