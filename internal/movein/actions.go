@@ -15,6 +15,7 @@ import (
 
 	"github.com/steward/steward/internal/action"
 	"github.com/steward/steward/internal/agenda"
+	"github.com/steward/steward/internal/base/clip"
 	"github.com/steward/steward/internal/base/userfile"
 	"github.com/steward/steward/internal/session"
 	"github.com/steward/steward/internal/store"
@@ -207,7 +208,7 @@ func (m *move) catchUp(ctx context.Context, book *action.Book, actions []action.
 		for _, r := range pasts[w.Name].runs {
 			f := agenda.Firing{ID: store.NewID(), Action: w.Key(), Cause: program, Slot: store.Time{Time: r.Time.Time}, Status: string(session.Done)}
 			if !r.Success {
-				f.Status, f.Result, f.Outside = string(session.Failed), head(m.clean(cmp.Or(r.Error, "it failed")), 2000), true
+				f.Status, f.Result, f.Outside = string(session.Failed), clip.To(m.clean(cmp.Or(r.Error, "it failed")), 2000), true
 			}
 			rows = append(rows, row{mark: m.markOf(w.Name+r.line.id, nil), item: r.line.place, put: func(tx *sql.Tx) error { return f.Backdate(ctx, tx) }})
 		}

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/steward/steward"
+	"github.com/steward/steward/internal/base/clip"
 	"github.com/steward/steward/internal/memory"
 	"github.com/steward/steward/internal/skills"
 	"github.com/steward/steward/internal/store"
@@ -77,6 +78,26 @@ func (r record) date(it *memory.Item) error {
 	return nil
 }
 
+// retractVoid turns a version that holds at no time into one that was retracted,
+// and says whether it did. Ai-assist leaves such a one when a fact is expired
+// before its start, or is saved again after its end.
+func retractVoid(it *memory.Item) bool {
+	void := !it.ValidTo.IsZero() && !it.ValidTo.After(cmp.Or(it.ValidFrom, it.TxFrom))
+	if void {
+		if it.TxTo.IsZero() {
+			it.TxTo = it.TxFrom
+			if it.ValidTo.Before(time.Now()) { // then that is when it was called off
+				it.TxTo = it.ValidTo
+			}
+		}
+		it.ValidTo = time.Time{}
+	}
+	if !it.TxTo.IsZero() && !it.TxTo.After(it.TxFrom) {
+		it.TxTo, void = it.TxFrom.Add(time.Microsecond), true // the shortest belief that memory can hold
+	}
+	return void
+}
+
 func (t translation) entities(ctx context.Context, records []record) (rows []row) {
 	markers := 0
 	for _, r := range records {
@@ -113,7 +134,7 @@ func describe(it *memory.Item, data object, raw string) {
 				members = append(members, key+": "+text)
 			}
 		}
-		it.Text, it.Data = head(cmp.Or(strings.Join(members, "\n"), it.Key), maxText), string(readable([]byte(raw)))
+		it.Text, it.Data = clip.To(cmp.Or(strings.Join(members, "\n"), it.Key), maxText), string(readable([]byte(raw)))
 		it.Source.Outside = !own && it.Type != "conversation" // tools wrote the others
 		return
 	}
@@ -139,11 +160,14 @@ func describe(it *memory.Item, data object, raw string) {
 }
 
 func (t translation) version(ctx context.Context, r record, it memory.Item) row {
+	void := retractVoid(&it)
 	return row{
 		mark: t.markOf(r.ID, r), item: r.ID,
 		put: func(tx *sql.Tx) error {
 			superseded, err := t.memory.Adopt(ctx, tx, it)
-			if superseded {
+			if void {
+				t.note(r.ID, "it ended before it began, so it went into memory's history as retracted")
+			} else if superseded {
 				t.note(r.ID, "memory has a newer version, so this one went into its history")
 			}
 			return err

@@ -168,10 +168,3 @@ var errNoTime = errors.New("it has no timestamp")
 func (m *move) clean(text string) string {
 	return m.home.Secrets.Mask(strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", ""))
 }
-
-func head(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit], "") + "…"
-}

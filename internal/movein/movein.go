@@ -20,10 +20,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/steward/steward/internal/action"
 	"github.com/steward/steward/internal/assistant"
 	"github.com/steward/steward/internal/base/userfile"
 	"github.com/steward/steward/internal/home"
+	"github.com/steward/steward/internal/models"
+	"github.com/steward/steward/internal/persona"
+	"github.com/steward/steward/internal/servers"
 	"github.com/steward/steward/internal/store"
+	"github.com/steward/steward/internal/workflow"
 )
 
 const (
@@ -33,7 +38,7 @@ const (
 
 // settingsFiles have the same name in both programs.
 var settingsFiles = []string{
-	".env", "mcp_servers.yaml", "identity.yaml", "variables.yaml", "event-schedules.json", archiveFile,
+	home.EnvFile, servers.File, persona.IdentityFile, workflow.DefaultsFile, action.BookFile, archiveFile,
 	commandsFile, pathsFile, skillEnvFile, "installed-skills.json", "installed-plugins.json", "plugin-marketplaces.json",
 }
 
@@ -93,7 +98,7 @@ func (s Source) Rehearse(ctx context.Context, h *home.Home, db *store.DB) (_ Res
 	}
 	defer os.RemoveAll(dir)
 	stage := &home.Home{Bot: h.Bot, Dir: dir, Secrets: h.Secrets}
-	for _, name := range append([]string{"models.yaml"}, settingsFiles...) {
+	for _, name := range append([]string{models.File}, settingsFiles...) {
 		if _, err := os.Stat(h.Path(name)); err == nil {
 			if err := copyFile(h.Path(name), stage.Path(name)); err != nil {
 				return Result{}, err

@@ -159,6 +159,58 @@ func TestGraphKeepsItsTimesAndLinks(t *testing.T) {
 	testkit.Contains(t, all.String(), `"text":"When do I prune the quince?","time":"2024-01-02T23:00:00Z"`)
 }
 
+func TestAFactThatEndedBeforeItBeganIsRetracted(t *testing.T) {
+	w, ctx := newWorld(t), t.Context()
+	w.changeGraph(`INSERT INTO entities VALUES
+		('called-off', 'note', '2024-06-01', '2024-02-01', '2024-01-01', NULL, '{"plan": "a fair"}'),
+		('saved-again', 'note', '2024-03-01', '2024-02-01', '2024-03-01', NULL, '{"plan": "a fair"}'),
+		('far-off', 'note', '2999-06-01', '2999-02-01', '2024-01-01', NULL, '{"plan": "a fair"}'),
+		('also-retracted', 'note', '2024-06-01', '2024-02-01', '2024-01-01', '2024-01-03', '{"plan": "a fair"}'),
+		('retracted-first', 'note', '2024-03-01', NULL, '2024-03-01', '2024-02-01', '{"plan": "a fair"}')`)
+	a := w.open()
+	testkit.Contains(t, summary(w.move(a)), "note memory called-off: it ended before it began")
+	const day = 24 * time.Hour
+	for key, believed := range map[string]time.Duration{
+		"called-off": 31 * day, "saved-again": time.Microsecond, "far-off": time.Microsecond, "also-retracted": 2 * day, "retracted-first": time.Microsecond,
+	} {
+		history := testkit.Must(a.Memory.History(ctx, key))
+		testkit.Equal(t, len(history), 1)
+		testkit.Equal(t, history[0].Text, "plan: a fair")
+		testkit.Equal(t, history[0].TxTo.Sub(history[0].TxFrom), believed)
+	}
+	testkit.Equal(t, imported(w.move(a)), 0)
+}
+
+func TestWhatRefersToARenamedVariableKeepsItsValue(t *testing.T) {
+	w := newWorld(t)
+	w.write(".ai-assist/.env", "ANTHROPIC_API_KEY=sk-old-key\nAI_ASSIST_API_KEY=sk-old-0123456789\nAI_ASSIST_MODEL=big\nAI_ASSIST_MODEL_LOW=small\n")
+	t.Setenv("AI_ASSIST_CONFIG_DIR", w.old)
+	w.write(".ai-assist/mcp_servers.yaml", "servers:\n  judge: {command: judge, env: {KEY: '${AI_ASSIST_API_KEY}'}}\n")
+	w.write(".ai-assist/variables.yaml", "cheap: $AI_ASSIST_MODEL_LOW\nfolder: $AI_ASSIST_CONFIG_DIR\n")
+	w.write(".ai-assist/skill_env.json", `{"water": ["AI_ASSIST_API_KEY"]}`)
+	a := w.open()
+	got := summary(w.move(a))
+
+	testkit.Equal(t, a.Home.Expand(string(testkit.Must(a.ServerEntries())[0].Env["KEY"])), "sk-old-0123456789")
+	testkit.Equal(t, testkit.Must(workflow.Defaults(a.Home))["cheap"].String(), "small")
+	testkit.Equal(t, a.Home.Getenv("STEWARD_MODEL_LOW"), "anthropic/small")
+	testkit.Equal(t, a.Home.Getenv("AI_ASSIST_MODEL"), "") // only a longer name is referred to
+	testkit.Contains(t, got, "note variables folder: it still points into ai-assist's folder")
+	testkit.Contains(t, got, "AI_ASSIST_API_KEY is a key to a model, which no script is given")
+	testkit.Equal(t, imported(w.move(a)), 0)
+}
+
+func TestMLflowComesOverOnlyWithAServer(t *testing.T) {
+	w := newWorld(t)
+	t.Setenv("MLFLOW_TRACKING_URI", "")
+	for _, uri := range []string{"", "sqlite:///mlflow.db"} {
+		w.write(".ai-assist/.env", "AI_ASSIST_ENABLE_MLFLOW=True\nMLFLOW_TRACKING_URI="+uri)
+		testkit.Contains(t, summary(w.rehearse()), "left settings AI_ASSIST_ENABLE_MLFLOW: traces go only to an MLflow server")
+	}
+	w.write(".ai-assist/.env", "AI_ASSIST_ENABLE_MLFLOW=True\nMLFLOW_TRACKING_URI=http://127.0.0.1:5000")
+	testkit.Contains(t, summary(w.rehearse()), "settings: 2 new, 0 already, 0 left")
+}
+
 func TestRepeatingUndoesNothing(t *testing.T) {
 	w, ctx := newWorld(t), t.Context()
 	a := w.open()
@@ -234,6 +286,7 @@ func TestSurvivesBeingKilled(t *testing.T) {
 	if os.Getenv("MOVEIN_TEST_CHILD") != "" {
 		w := &world{T: t}
 		w.move(w.open())
+		time.Sleep(2 * time.Minute) // so that it is there to be killed, however late that comes
 		return
 	}
 	w := newWorld(t)

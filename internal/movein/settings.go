@@ -12,13 +12,18 @@ import (
 	"strings"
 
 	"github.com/steward/steward/internal/assistant"
+	"github.com/steward/steward/internal/base/lazy"
 	"github.com/steward/steward/internal/base/userfile"
 	"github.com/steward/steward/internal/home"
+	"github.com/steward/steward/internal/servers"
+	"github.com/steward/steward/internal/workflow"
 )
 
 const (
 	oldPrefix = "AI_ASSIST_"
 	newPrefix = "STEWARD_"
+
+	mlflowServer = "MLFLOW_TRACKING_URI"
 )
 
 // The settings that differ only in their prefix.
@@ -36,34 +41,29 @@ var connection = []string{
 	"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_BASE_URL", "ANTHROPIC_VERTEX_PROJECT_ID", "ANTHROPIC_VERTEX_REGION", newPrefix + "API_KEY",
 }
 
+var errNoSetting = errors.New("there is no such setting here")
+
+// A setting is one of ai-assist's variables, as it goes into the home's .env.
+type setting struct {
+	mark
+	old, name, value string
+}
+
 func (m *move) settings(ctx context.Context) error {
 	m.readEnv()
-	type setting struct {
-		mark
-		name, value string
-	}
 	var settings []setting
-	for _, old := range slices.Sorted(maps.Keys(m.env)) {
-		if old == oldPrefix+"CONFIG_DIR" || old == oldPrefix+"REPORTS_DIR" { // they say where to read
-			continue
-		}
-		name, value, err := m.translate(old)
-		if err != nil {
-			m.leave(old, err)
-			continue
-		}
-		s := setting{m.markOf(old, m.env[old]), name, value}
-		fresh, err := m.isNew(ctx, old, s.mark)
+	for _, s := range m.translateAll() {
+		fresh, err := m.isNew(ctx, s.old, s.mark)
 		if err != nil {
 			return err
 		} else if !fresh {
 			continue
 		}
-		switch own := m.saved(name); {
-		case own != "" && own != value:
-			m.leave(old, fmt.Errorf("this home has its own %s, which stands", name))
-		case own == "" && m.hasOwnConnection() && (slices.Contains(connection, name) || slices.Contains(modelSettings, strings.TrimPrefix(old, oldPrefix))):
-			m.leave(old, errors.New("this home has its own key or endpoint for Anthropic, and the two must not mix; set it by hand"))
+		switch own := m.saved(s.name); {
+		case own != "" && own != s.value:
+			m.leave(s.old, fmt.Errorf("this home has its own %s, which stands", s.name))
+		case own == "" && m.hasOwnConnection() && dependsOnConnection(s.name):
+			m.leave(s.old, errors.New("this home has its own key or endpoint for Anthropic, and the two must not mix; set it by hand"))
 		default:
 			m.count(own == "")
 			settings = append(settings, s)
@@ -127,6 +127,31 @@ func (m *move) hasOwnConnection() bool {
 	})
 }
 
+func dependsOnConnection(name string) bool {
+	short, ours := strings.CutPrefix(name, newPrefix)
+	return slices.Contains(connection, name) || ours && slices.Contains(modelSettings, short)
+}
+
+// translateAll leaves out the variables that Steward has no use for. One that a
+// server, a variable or a skill refers to also keeps its old name: a script may
+// read it by that, and under the new one its value may differ, or be the home's own.
+func (m *move) translateAll() (settings []setting) {
+	referred := m.referred()
+	for _, old := range slices.Sorted(maps.Keys(m.env)) {
+		if referred[old] {
+			settings = append(settings, setting{m.markOf("$"+old, m.env[old]), old, old, m.env[old]})
+		}
+		switch name, value, err := m.translate(old); {
+		case old == oldPrefix+"CONFIG_DIR", old == oldPrefix+"REPORTS_DIR": // they say where to read
+		case err == nil:
+			settings = append(settings, setting{m.markOf(old, m.env[old]), old, name, value})
+		case !referred[old] || !errors.Is(err, errNoSetting):
+			m.leave(old, err)
+		}
+	}
+	return settings
+}
+
 // translate returns a variable as Steward knows it. Its errors never quote the value.
 func (m *move) translate(old string) (name, value string, err error) {
 	short, prefixed := strings.CutPrefix(old, oldPrefix)
@@ -141,10 +166,11 @@ func (m *move) translate(old string) (name, value string, err error) {
 	case slices.Contains(switchSettings, short):
 		value = strconv.FormatBool(strings.EqualFold(value, "true"))
 	case slices.Contains(plainSettings, short):
-	case m.isReferredTo(old):
-		name = old
 	default:
-		return "", "", errors.New("there is no such setting here")
+		return "", "", errNoSetting
+	}
+	if name == newPrefix+"ENABLE_MLFLOW" && value == "true" && !m.hasMLflowServer() {
+		return "", "", fmt.Errorf("traces go only to an MLflow server here, and not to a file; start one, then set %s to its URL and %s to true", mlflowServer, name)
 	}
 	for _, s := range assistant.Settings() {
 		if s.Name != name {
@@ -170,9 +196,22 @@ func (m *move) provider() string {
 	return ""
 }
 
-func (m *move) isReferredTo(variable string) bool {
-	return slices.ContainsFunc([]string{"mcp_servers.yaml", "variables.yaml", skillEnvFile}, func(name string) bool {
-		text, _ := userfile.Read(m.old.Path(name)) // its own step reports a failure
-		return strings.Contains(text, variable)
-	})
+// hasMLflowServer goes by the value that will count, which is the shell's or the home's own before ai-assist's.
+func (m *move) hasMLflowServer() bool {
+	_, ok := home.URL.Parse(cmp.Or(m.home.Getenv(mlflowServer), m.env[mlflowServer]))
+	return ok
+}
+
+var oldName = lazy.Regexp(`\b` + oldPrefix + `\w+`)
+
+// referred returns the names of ai-assist's own variables that its other files mention.
+func (m *move) referred() map[string]bool {
+	names := map[string]bool{}
+	for _, file := range []string{servers.File, workflow.DefaultsFile, skillEnvFile} {
+		text, _ := userfile.Read(m.old.Path(file)) // its own step reports a failure
+		for _, name := range oldName().FindAllString(text, -1) {
+			names[name] = true
+		}
+	}
+	return names
 }

@@ -55,6 +55,7 @@ func (m *move) servers(ctx context.Context) error {
 }
 
 func (m *move) mentionsOld(text string) bool {
+	text = m.home.Expand(text) + "/"
 	return strings.Contains(text, m.old.Dir+"/") || strings.Contains(text, "/"+usualFolder+"/")
 }
 

@@ -106,7 +106,10 @@ func sharable(variable string) error {
 		// The text is not repeated, since it is often NAME=secret.
 		return errors.New("a variable's name has only letters, digits and underscores; save its value with steward config set NAME VALUE")
 	}
-	keys := []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "STEWARD_API_KEY", "GOOGLE_APPLICATION_CREDENTIALS"}
+	keys := []string{
+		"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "STEWARD_API_KEY", "GOOGLE_APPLICATION_CREDENTIALS",
+		"AI_ASSIST_API_KEY", // which an import keeps if a server refers to it
+	}
 	for _, preset := range openai.Presets() {
 		keys = append(keys, preset.KeyVariable)
 	}
