@@ -10,6 +10,7 @@ import (
 
 	"github.com/steward/steward"
 	"github.com/steward/steward/internal/base/access"
+	"github.com/steward/steward/internal/base/clip"
 	"github.com/steward/steward/internal/catalog"
 	"github.com/steward/steward/internal/crew"
 	"github.com/steward/steward/internal/policy"
@@ -110,7 +111,7 @@ func (d *driver) dispatch(ctx context.Context, in dispatchArgs) (string, error) 
 			situation += "You may only read: any call that would change something is refused.\n"
 		}
 		situation += d.recall(ctx, &m, in.Request)
-		run.Kind, run.Prompt, run.Options = KindSpecialist, m.Role.Agent+": "+clipped(in.Request, 1000), m.Options
+		run.Kind, run.Prompt, run.Options = KindSpecialist, m.Role.Agent+": "+clip.To(in.Request, 1000), m.Options
 		lease, err := d.Sessions.Submit(ctx, run, userMessage(d.contextPart(run.Workspace, situation), steward.TextPart(m.Text)), m.notes...)
 		return lease, access.Halt(err)
 	}

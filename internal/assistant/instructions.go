@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/steward/steward/internal/base/clip"
 	"github.com/steward/steward/internal/crew"
 	"github.com/steward/steward/internal/session"
 )
@@ -109,8 +110,8 @@ func (a *Assistant) projectNotes(ctx context.Context, m *Message, typed string) 
 		return ""
 	}
 	var notes strings.Builder
-	for _, p := range projects.For(m.Workspace, clipped(typed, maxQuery)) {
+	for _, p := range projects.For(m.Workspace, clip.To(typed, maxQuery)) {
 		notes.WriteString(p.Prompt() + "\n")
 	}
-	return a.Home.Secrets.Mask(inContext(clipped(notes.String(), limit)))
+	return a.Home.Secrets.Mask(inContext(clip.To(notes.String(), limit)))
 }

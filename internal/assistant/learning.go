@@ -12,6 +12,7 @@ import (
 
 	"github.com/steward/steward"
 	"github.com/steward/steward/internal/base/access"
+	"github.com/steward/steward/internal/base/clip"
 	"github.com/steward/steward/internal/home"
 	"github.com/steward/steward/internal/learn"
 	"github.com/steward/steward/internal/memory"
@@ -67,9 +68,9 @@ func (a *Assistant) extract(ctx context.Context, model steward.Model, runs []ses
 	for batch := learnBatch; len(runs) > 0; {
 		var messages []string
 		for size := 0; len(messages) < len(runs) && size < batch; size += len(messages[len(messages)-1]) {
-			messages = append(messages, clipped(a.Home.Secrets.Mask(runs[len(messages)].Prompt), 4000))
+			messages = append(messages, clip.To(a.Home.Secrets.Mask(runs[len(messages)].Prompt), 4000))
 		}
-		known, err := a.Memory.Search(ctx, recall.Query{Text: clipped(fmt.Sprint(messages), maxQuery), K: 30, Kind: recall.Fact, NoOutside: true})
+		known, err := a.Memory.Search(ctx, recall.Query{Text: clip.To(fmt.Sprint(messages), maxQuery), K: 30, Kind: recall.Fact, NoOutside: true})
 		if err != nil {
 			return saved, err
 		}
@@ -214,7 +215,7 @@ func (a *Assistant) snapshotReports(ctx context.Context) (changed int, err error
 			continue
 		}
 		if _, err := a.Memory.Add(ctx, memory.Fact{
-			Type: "report", Key: entry.File(), Text: clipped(strings.ToValidUTF8(text, ""), maxSnapshot), Source: memory.Source{Kind: memory.FromSynthesis, Outside: outside},
+			Type: "report", Key: entry.File(), Text: clip.To(strings.ToValidUTF8(text, ""), maxSnapshot), Source: memory.Source{Kind: memory.FromSynthesis, Outside: outside},
 		}); err != nil {
 			return changed, err
 		}
@@ -260,7 +261,7 @@ func (a *Assistant) linkNewFacts(ctx context.Context, model steward.Model) (link
 	for batch := range slices.Chunk(fresh, linkBatch) {
 		shown := entries(batch, true)
 		for _, item := range batch {
-			near, err := a.Memory.Search(ctx, recall.Query{Text: clipped(item.Text, maxQuery), K: 4, Kind: recall.Fact})
+			near, err := a.Memory.Search(ctx, recall.Query{Text: clip.To(item.Text, maxQuery), K: 4, Kind: recall.Fact})
 			if err != nil {
 				return linked, err
 			}

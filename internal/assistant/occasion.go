@@ -18,6 +18,7 @@ import (
 	"github.com/steward/steward/internal/agenda"
 	"github.com/steward/steward/internal/awl"
 	"github.com/steward/steward/internal/base/access"
+	"github.com/steward/steward/internal/base/clip"
 	"github.com/steward/steward/internal/base/userfile"
 	"github.com/steward/steward/internal/event"
 	"github.com/steward/steward/internal/memory"
@@ -172,9 +173,9 @@ func describeCause(o schedule.Occasion) string {
 		sections = append(sections, fmt.Sprintf("The events that fired the action (%d):\n%s", len(events), access.Fence(strings.Join(events, "\n\n"))))
 	}
 	if o.Sight != nil {
-		sections = append(sections, "The result of "+o.Action.Watch.Tool+", which the action watches:\n"+fenceIf(o.Sight.Outside, clipped(o.Sight.Text, maxResultBytes)))
+		sections = append(sections, "The result of "+o.Action.Watch.Tool+", which the action watches:\n"+fenceIf(o.Sight.Outside, clip.To(o.Sight.Text, maxResultBytes)))
 		if change := change(o); change != "" {
-			sections = append(sections, "What has changed in it since the last run:\n"+fenceIf(o.Sight.Outside, clipped(change, maxResultBytes)))
+			sections = append(sections, "What has changed in it since the last run:\n"+fenceIf(o.Sight.Outside, clip.To(change, maxResultBytes)))
 		}
 	}
 	return strings.Join(sections, "\n\n")
@@ -260,7 +261,7 @@ func (a actor) Author(ctx context.Context, path string) (string, error) {
 
 func (a actor) Keep(ctx context.Context, run session.Run, entityType string, outside bool) error {
 	_, err := a.Memory.Add(ctx, memory.Fact{
-		Type: entityType, Key: run.Action, Text: clipped(run.Answer, maxSnapshot), ValidFrom: run.Updated.Time,
+		Type: entityType, Key: run.Action, Text: clip.To(run.Answer, maxSnapshot), ValidFrom: run.Updated.Time,
 		Source: memory.Source{Kind: memory.FromTool, Session: run.Session, Run: run.ID, Outside: outside},
 	})
 	return err

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/steward/steward"
+	"github.com/steward/steward/internal/base/clip"
 	"github.com/steward/steward/internal/base/lazy"
 	"github.com/steward/steward/internal/home"
 	"github.com/steward/steward/internal/memory"
@@ -102,7 +103,7 @@ func (a *Assistant) gather(ctx context.Context, m *Message, typed string, r *rec
 		err = errors.Join(err, a.gatherNews(ctx, r))
 	}
 
-	query := recall.Query{Text: clipped(typed, maxQuery), K: 8, OnlyRelevant: true, NoOutside: r.trusted, NotConversation: m.Session}
+	query := recall.Query{Text: clip.To(typed, maxQuery), K: 8, OnlyRelevant: true, NoOutside: r.trusted, NotConversation: m.Session}
 	if m.NoHistory {
 		query.Kind = recall.Fact
 	}
@@ -194,7 +195,7 @@ func (d *driver) rememberTurn(ctx context.Context, speaker steward.Role, text st
 	}
 	turn := memory.Turn{
 		ID: d.Run.ID + "-" + string(speaker), Conversation: d.Run.Session, Speaker: string(speaker), Time: d.Run.Created.Time,
-		Text: clipped(d.Home.Secrets.Mask(text), maxTurn), Source: memory.Source{Kind: memory.FromUser, Session: d.Run.Session, Run: d.Run.ID},
+		Text: clip.To(d.Home.Secrets.Mask(text), maxTurn), Source: memory.Source{Kind: memory.FromUser, Session: d.Run.Session, Run: d.Run.ID},
 	}
 	if d.Run.Guest != "" && speaker == steward.RoleUser {
 		turn.Speaker, turn.Source.Kind, turn.Source.Client, turn.Source.Outside = "guest", "", d.Run.Guest, true

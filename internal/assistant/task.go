@@ -9,6 +9,7 @@ import (
 	"github.com/steward/steward"
 	"github.com/steward/steward/internal/awl"
 	"github.com/steward/steward/internal/base/access"
+	"github.com/steward/steward/internal/base/clip"
 	"github.com/steward/steward/internal/session"
 	"github.com/steward/steward/internal/usage"
 	"github.com/steward/steward/internal/workflow"
@@ -57,7 +58,7 @@ func (d *driver) runTask(ctx context.Context, step awl.Step, task awl.Assignment
 			m.Context = contextNone
 		}
 		recalled := d.recall(ctx, &m, task.Goal)
-		run.Kind, run.Prompt, run.Options = KindTask, task.Name+": "+clipped(task.Goal, 1000), m.Options
+		run.Kind, run.Prompt, run.Options = KindTask, task.Name+": "+clip.To(task.Goal, 1000), m.Options
 		return d.Sessions.Submit(ctx, run, userMessage(d.contextPart(run.Workspace, recalled), steward.TextPart(workflow.Prompt(task, pool.Has))),
 			session.Note{Kind: kindAssigned, Body: step})
 	}})

@@ -5,17 +5,11 @@ import (
 	"strings"
 
 	"github.com/steward/steward/internal/base/access"
+	"github.com/steward/steward/internal/base/clip"
 )
 
 func oneLine(text string, limit int) string {
-	return clipped(strings.Join(strings.Fields(text), " "), limit)
-}
-
-func clipped(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit], "") + "…"
+	return clip.To(strings.Join(strings.Fields(text), " "), limit)
 }
 
 func paragraphs(parts ...string) string {

@@ -15,6 +15,7 @@ import (
 	"github.com/steward/steward"
 	"github.com/steward/steward/internal/action"
 	"github.com/steward/steward/internal/base/access"
+	"github.com/steward/steward/internal/base/clip"
 	"github.com/steward/steward/internal/base/jq"
 	"github.com/steward/steward/internal/schedule"
 )
@@ -41,7 +42,7 @@ func (a actor) Look(ctx context.Context, act action.Action) (schedule.Sight, err
 		text, err = normalize(ctx, text, act.Watch.JQ)
 	}
 	if len(text) > maxSight {
-		text = fmt.Sprintf("%s\n[The whole has %d bytes, and the SHA-256 %x]", clipped(text, maxSight), len(text), sha256.Sum256([]byte(text)))
+		text = fmt.Sprintf("%s\n[The whole has %d bytes, and the SHA-256 %x]", clip.To(text, maxSight), len(text), sha256.Sum256([]byte(text)))
 	}
 	return schedule.Sight{Text: text, Outside: d.Run.Outside}, err
 }
@@ -67,7 +68,7 @@ func (d *driver) call(ctx context.Context, call steward.Call) (text string, err 
 	tools.gate.Run = unmarked{d}
 	result, err := d.tracer.Tool(tools.gate.Guard(tool)).Run(access.WantWhole(ctx), call.Args)
 	if err == nil && result.IsError {
-		err = errors.New(clipped(result.Text, 1000))
+		err = errors.New(clip.To(result.Text, 1000))
 	}
 	return result.Text, err
 }

@@ -18,6 +18,7 @@ import (
 
 	"github.com/steward/steward/internal/base/userfile"
 	"github.com/steward/steward/internal/home"
+	"github.com/steward/steward/internal/plugin"
 	"github.com/steward/steward/internal/store"
 )
 
@@ -64,7 +65,7 @@ func (c *collector) collect(ctx context.Context, db *store.DB) (err error) {
 
 // collectHome holds up installations and edits, so that the records of what is installed match the folders.
 func (c *collector) collectHome(ctx context.Context) error {
-	for _, name := range []string{".install.lock", ".edit.lock"} {
+	for _, name := range []string{plugin.InstallLock, home.EditLock} {
 		lock := flock.New(c.home.Path(name))
 		if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
 			return err

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/steward/steward"
+	"github.com/steward/steward/internal/action"
 	"github.com/steward/steward/internal/agenda"
 	"github.com/steward/steward/internal/base/access"
 	"github.com/steward/steward/internal/base/testkit"
@@ -82,7 +83,7 @@ func (b *bot) populate() {
 	work, elsewhere := testkit.Must(filepath.EvalSymlinks(t.TempDir())), testkit.Must(filepath.EvalSymlinks(t.TempDir()))
 	b.write("mcp_servers.yaml", fmt.Sprintf("servers: {desk: {command: %q, args: [desk, %q]}}", testkit.Must(os.Executable()), elsewhere))
 	b.write("skills/greet/SKILL.md", "---\nname: greet\ndescription: Greets\n---\nSay hello.\n")
-	b.write(actionsFile, `{"actions": [{"name": "water", "prompt": "Water the plants", "reminder": true, "trigger": {"type": "webhook"}}]}`)
+	b.write(action.BookFile, `{"actions": [{"name": "water", "prompt": "Water the plants", "reminder": true, "trigger": {"type": "webhook"}}]}`)
 	a := b.open()
 
 	testkit.WriteFile(t, work+"/plan.md", "the old plan")

@@ -45,7 +45,7 @@ func (r *restorer) hold(ctx context.Context, db *store.DB) (Held, error) {
 	book := action.Book{Home: &home.Home{Bot: r.home.Bot, Dir: r.staged(""), Secrets: r.home.Secrets}}
 	file, err := book.Load()
 	if err != nil {
-		r.notef("The backup's %s has a fault; see steward actions list.", actionsFile)
+		r.notef("The backup's %s has a fault; see steward actions list.", action.BookFile)
 	}
 	skipped, err := (&schedule.Scheduler{Agenda: agenda.Agenda{DB: db}}).Forgo(ctx, file.Actions, why)
 	if err != nil {

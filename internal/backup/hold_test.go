@@ -74,10 +74,10 @@ func TestNothingIsRepeatedBehindTheUsersBack(t *testing.T) {
 			reminder("soon", `{"type": "once", "at": "2000-01-01T01:00:00Z"}`) + reminder("later", `{"type": "once", "at": "2000-01-01T03:00:00Z"}`) +
 			`{"name": "watch", "prompt": "Changed", "reminder": true, "watch": {"tool": "tickets"}, "trigger": {"type": "interval", "every": "1h"}},
 			{"name": "job", "prompt": "Pay", "trigger": {"type": "interval", "every": "1h"}}`
-		b.write(actionsFile, `{"actions": [`+actions+`]}`)
+		b.write(action.BookFile, `{"actions": [`+actions+`]}`)
 		_, runs := b.serve(time.Second, "one")
 		testkit.Equal(t, runs, 1)
-		b.write(actionsFile, `{"actions": [`+reminder("unseen", `{"type": "once", "at": "2000-01-01T01:00:00Z"}`)+actions+`]}`)
+		b.write(action.BookFile, `{"actions": [`+reminder("unseen", `{"type": "once", "at": "2000-01-01T01:00:00Z"}`)+actions+`]}`)
 		a := b.open()
 		testkit.Check(t, a.Schedule.Agenda.Accept(ctx, event.Event{}, []string{"hook"}))
 		testkit.Check(t, a.Outbox.Post(ctx, notify.Notification{Title: "mail", Channels: []string{"file"}}))

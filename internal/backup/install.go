@@ -10,6 +10,7 @@ import (
 
 	"github.com/steward/steward/internal/base/userfile"
 	"github.com/steward/steward/internal/home"
+	"github.com/steward/steward/internal/report"
 	"github.com/steward/steward/internal/store"
 )
 
@@ -27,7 +28,7 @@ func (r *restorer) checkReports() error {
 	}
 	for _, e := range r.manifest.Entries {
 		if name, ok := strings.CutPrefix(e.Name, reportsPrefix); ok && userfile.Within(filepath.Join(r.reports, name), root) {
-			return fmt.Errorf("the report %s would be written into the home; set %s to a folder of its own", name, reportsSetting)
+			return fmt.Errorf("the report %s would be written into the home; set %s to a folder of its own", name, report.DirVariable)
 		}
 	}
 	return nil

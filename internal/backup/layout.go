@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/steward/steward/internal/action"
 	"github.com/steward/steward/internal/assistant"
 	"github.com/steward/steward/internal/home"
 	"github.com/steward/steward/internal/servers"
@@ -21,7 +22,6 @@ const (
 const (
 	workName    = ".backup"
 	draftPrefix = ".steward-"
-	actionsFile = "event-schedules.json"
 )
 
 // A class says what becomes of a file of the home. What has no other is
@@ -49,12 +49,12 @@ func classOf(name string) class {
 	case is(top, "logs", "cache", "locks", "snapshots", "state.db*", "queue.db*", "serve.json", "*.lock", ".git",
 		workName, assistant.Restoring, draftPrefix+"*", "steward-*.tar.gz"):
 		return local
-	case is(name, home.EnvFile, servers.File, actionsFile):
+	case is(name, home.EnvFile, servers.File, action.BookFile):
 		return mixed
 	case top == "installed", is(base, "*.example", "*.sample"):
 		return ordinary
 	// Servers keep what they like in mcp/, and editors leave copies of the mixed files.
-	case is(top, "logins", home.TokenFile, home.MCPTokenFile, "mcp", "*"+servers.File+"*", "*"+actionsFile+"*"), is(base, ".env", ".env[.~]*", "*.key", "*key.pem"):
+	case is(top, "logins", home.TokenFile, home.MCPTokenFile, "mcp", "*"+servers.File+"*", "*"+action.BookFile+"*"), is(base, ".env", ".env[.~]*", "*.key", "*key.pem"):
 		return secret
 	}
 	return ordinary

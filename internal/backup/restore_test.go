@@ -15,6 +15,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/steward/steward/internal/action"
 	"github.com/steward/steward/internal/assistant"
 	"github.com/steward/steward/internal/base/testkit"
 	"github.com/steward/steward/internal/goal"
@@ -29,7 +30,7 @@ func TestTheUsersFilesMoveToAnotherPath(t *testing.T) {
 	for _, name := range append(own, "logs/today.log", "cache/x", "locks/x", "queue.db", "serve.json", "snapshots/old.db", ".git/config") {
 		b.write(name, "text of "+name)
 	}
-	b.write(actionsFile, fmt.Sprintf(`{"actions": [], "a": "%s/goals/fit.awl", "b": "%[1]s-other/x"}`, b.Dir))
+	b.write(action.BookFile, fmt.Sprintf(`{"actions": [], "a": "%s/goals/fit.awl", "b": "%[1]s-other/x"}`, b.Dir))
 	testkit.Check(t, b.open().Goals.Record(t.Context(), goal.Cycle{Goal: "fit", Script: b.Path("goals/fit.awl"), Run: "r"}))
 	testkit.Check(t, os.Symlink(testkit.WriteFile(t, elsewhere+"/dotfiles/identity.yaml", "linked"), b.Path("identity.yaml")))
 	testkit.Check(t, os.Symlink("nowhere", b.Path("dangling")))
@@ -57,7 +58,7 @@ func TestTheUsersFilesMoveToAnotherPath(t *testing.T) {
 	}
 	testkit.Equal(t, files["identity.yaml"], "linked")
 	testkit.Equal(t, len(files), s.Files+len([]string{"state.db", "the link"}))
-	testkit.Equal(t, files[actionsFile], fmt.Sprintf(`{"actions": [], "a": "%s/goals/fit.awl", "b": "%s-other/x"}`, r.Dir, b.Dir))
+	testkit.Equal(t, files[action.BookFile], fmt.Sprintf(`{"actions": [], "a": "%s/goals/fit.awl", "b": "%s-other/x"}`, r.Dir, b.Dir))
 	testkit.Equal(t, testkit.Must(r.open().Goals.Get(t.Context(), "fit")).Script, r.Path("goals/fit.awl"))
 	testkit.Equal(t, testkit.Must(os.Stat(r.report("week.md"))).ModTime().UTC(), written)
 

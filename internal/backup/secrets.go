@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/steward/steward/internal/action"
 	"github.com/steward/steward/internal/assistant"
 	"github.com/steward/steward/internal/base/userfile"
 	"github.com/steward/steward/internal/home"
@@ -63,7 +64,7 @@ func redact(h *home.Home) *redaction {
 	for _, step := range []struct {
 		file  string
 		clean func(text string) (string, error)
-	}{{servers.File, r.servers}, {actionsFile, r.actions}, {home.EnvFile, r.env}} { // .env last, for what the others refer to
+	}{{servers.File, r.servers}, {action.BookFile, r.actions}, {home.EnvFile, r.env}} { // .env last, for what the others refer to
 		r.file = step.file
 		text, err := userfile.Read(h.Path(step.file))
 		if err == nil {

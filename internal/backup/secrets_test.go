@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/steward/steward/internal/action"
 	"github.com/steward/steward/internal/base/testkit"
 	"github.com/steward/steward/internal/servers"
 )
@@ -41,7 +42,7 @@ servers:
       # OLD_TOKEN: hush-older
       PIN: 007
 `,
-	actionsFile: `{"event_sources": {"mqtt": {"broker": "hub", "password": "hush\"10"}}, "actions": [
+	action.BookFile: `{"event_sources": {"mqtt": {"broker": "hub", "password": "hush\"10"}}, "actions": [
 	{"name": "deploy", "prompt": "Say \"secret\": \"no\"", "trigger": {"type": "webhook", "secret": "hush-11-of-some-length"}}]}`,
 	"logins/server-wiki.json": "hush", "serve.token": "hush", "mcp.token": "hush", ".env.bak": "hush", "mcp_servers.yaml~": "hush", "mcp/server-desk/token": "hush",
 }
@@ -82,7 +83,7 @@ func TestSecretsAreLeftOutUnlessAskedFor(t *testing.T) {
 	}
 	testkit.Equal(t, bare.read(".env"), "PROXY=mine\n# mine\nSTEWARD_MAX_TURNS=7\n# OLD_API_KEY=[secret]\n")
 	testkit.Contains(t, bare.read("mcp_servers.yaml"), "# which is local")
-	testkit.Contains(t, bare.read(actionsFile), `"Say \"secret\": \"no\""`)
+	testkit.Contains(t, bare.read(action.BookFile), `"Say \"secret\": \"no\""`)
 
 	// The home that it came from has them all, and keeps them.
 	testkit.Equal(t, b.restore(s.Path, RestoreOptions{Force: true}).Missing, []Secret{})

@@ -12,15 +12,16 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/steward/steward/internal/action"
 	"github.com/steward/steward/internal/assistant"
 	"github.com/steward/steward/internal/base/userfile"
 	"github.com/steward/steward/internal/home"
 	"github.com/steward/steward/internal/plugin"
+	"github.com/steward/steward/internal/report"
 	"github.com/steward/steward/internal/servers"
 	"github.com/steward/steward/internal/store"
+	"github.com/steward/steward/internal/workflow"
 )
-
-const reportsSetting = "STEWARD_REPORTS_DIR"
 
 func readEnv(path string) ([]home.EnvLine, error) {
 	text, err := userfile.Read(path)
@@ -39,7 +40,7 @@ func (r *restorer) mergeSettings() error {
 	if err := errors.Join(err, ourErr); err != nil {
 		return err
 	}
-	isPlace := func(name string) bool { return name == assistant.DatabaseURL.Name || name == reportsSetting }
+	isPlace := func(name string) bool { return name == assistant.DatabaseURL.Name || name == report.DirVariable }
 	kept := map[string]string{}
 	for name, value := range redact(r.home).values {
 		wanted := slices.ContainsFunc(r.manifest.Missing, func(s Secret) bool { return s.Variable == name }) || slices.Contains(r.home.Saved(), name)
@@ -58,8 +59,8 @@ func (r *restorer) mergeSettings() error {
 		text.WriteString(home.NewEnvLine(name, kept[name]).Text)
 	}
 	for _, l := range theirs {
-		if l.Name == reportsSetting && r.manifest.ReportsDir != r.reports {
-			r.notef("The reports were in %s, and are now in %s. To move them, set %s.", r.manifest.ReportsDir, r.reports, reportsSetting)
+		if l.Name == report.DirVariable && r.manifest.ReportsDir != r.reports {
+			r.notef("The reports were in %s, and are now in %s. To move them, set %s.", r.manifest.ReportsDir, r.reports, report.DirVariable)
 		}
 		if kept[l.Name] == "" && !isPlace(l.Name) {
 			text.WriteString(l.Text)
@@ -92,7 +93,7 @@ func (r *restorer) relocate(ctx context.Context, db *store.DB) error {
 	if from == to || !filepath.IsAbs(from) || filepath.Dir(from) == from {
 		return nil
 	}
-	for _, name := range append(plugin.Files(), "plugin-marketplaces.json", actionsFile, servers.File, home.EnvFile, "variables.yaml") {
+	for _, name := range append(plugin.Files(), "plugin-marketplaces.json", action.BookFile, servers.File, home.EnvFile, workflow.DefaultsFile) {
 		text, err := userfile.Read(r.staged(name))
 		if err != nil {
 			continue // it is restored as it is, for its owner to mend

@@ -21,7 +21,6 @@ import (
 // Names and paths in the containers.
 const (
 	assistant = "assistant"
-	program   = "/usr/local/bin/steward"
 	dataMount = "/data"
 	botHome   = dataMount + "/home"
 	userHome  = dataMount + "/user"
@@ -115,7 +114,7 @@ func (in *Instance) addAssistant(l *layout, g grant, note func(string)) error {
 	}
 	data, err := volume(in.path(dataDir), dataMount, "rw")
 	s.Volumes = slices.Insert(s.Volumes, 0, data)
-	s.Entrypoint, s.Command, s.WorkingDir = []string{program}, []string{"sandbox", "inside", "keep"}, workspace
+	s.Entrypoint, s.Command, s.WorkingDir = []string{inside.Program}, []string{"sandbox", "inside", "keep"}, workspace
 	l.project.Services[assistant] = s
 	return errors.Join(err, in.makeData(g.Mounts))
 }
@@ -163,8 +162,8 @@ func (in *Instance) addSidecar(l *layout, name string, car sidecar, note func(st
 	}
 	build, command := car.Build, car.Args
 	if len(car.MCP) > 0 {
-		build += fmt.Sprintf("\nCOPY --from=%s %s %[2]s\n", in.Image, program)
-		s.Entrypoint, command = []string{program}, append([]string{"sandbox", "inside", "bridge", name, "--"}, car.MCP...)
+		build += fmt.Sprintf("\nCOPY --from=%s %s %[2]s\n", in.Image, inside.Program)
+		s.Entrypoint, command = []string{inside.Program}, append([]string{"sandbox", "inside", "bridge", name, "--"}, car.MCP...)
 	}
 	for _, word := range command {
 		s.Command = append(s.Command, literal(word))

@@ -62,7 +62,7 @@ func TestRefusals(t *testing.T) {
 			}
 			_, err := create(t, o)
 			testkit.Fails(t, err, c.want)
-			testkit.Equal(t, len(testkit.Must(os.ReadDir(testkit.Must(deploy.Root())))), 0)
+			testkit.Equal(t, len(testkit.Must(os.ReadDir(filepath.Join(os.Getenv("HOME"), ".steward-instances")))), 0)
 		})
 	}
 }

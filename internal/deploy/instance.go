@@ -22,6 +22,7 @@ import (
 	"github.com/goccy/go-yaml"
 
 	"github.com/steward/steward/internal/base/userfile"
+	"github.com/steward/steward/internal/home"
 )
 
 // DirVariable names the folder that holds the instances.
@@ -34,7 +35,6 @@ const DefaultImage = "localhost/steward:latest"
 const (
 	specFile    = "instance.yaml"
 	composeFile = "compose.yaml"
-	envFile     = ".env"
 	profileFile = "profile.Containerfile"
 	dataDir     = "data"
 )
@@ -56,8 +56,8 @@ type Options struct {
 	Features []string // names, "all", or paths of .yaml files
 }
 
-// Root returns the folder that holds the instances.
-func Root() (string, error) {
+// root returns the folder that holds the instances.
+func root() (string, error) {
 	dir, err := userfile.Abs(cmp.Or(os.Getenv(DirVariable), "~/.steward-instances"))
 	if err != nil {
 		return "", err
@@ -77,8 +77,8 @@ func locate(name string) (*Instance, error) {
 	if err := checkName("an instance", name); err != nil {
 		return nil, err
 	}
-	root, err := Root()
-	return &Instance{Name: name, Dir: filepath.Join(root, name), Features: []string{}}, err
+	dir, err := root()
+	return &Instance{Name: name, Dir: filepath.Join(dir, name), Features: []string{}}, err
 }
 
 // Create makes an instance's folder, and starts nothing. Note is told what the host lacks.
@@ -193,11 +193,11 @@ func Open(name string) (*Instance, error) {
 
 // Names lists the instances.
 func Names() (names []string, err error) {
-	root, err := Root()
+	dir, err := root()
 	if err != nil {
 		return nil, err
 	}
-	specs, err := fs.Glob(os.DirFS(root), "*/"+specFile)
+	specs, err := fs.Glob(os.DirFS(dir), "*/"+specFile)
 	for _, spec := range specs {
 		names = append(names, filepath.Dir(spec))
 	}
@@ -212,7 +212,7 @@ func (in *Instance) ID() string {
 }
 
 // EnvFile is where the user puts the instance's secrets.
-func (in *Instance) EnvFile() string { return in.path(envFile) }
+func (in *Instance) EnvFile() string { return in.path(home.EnvFile) }
 
 func (in *Instance) path(names ...string) string {
 	return filepath.Join(in.Dir, filepath.Join(names...))

@@ -92,7 +92,7 @@ func (in *Instance) await(ctx context.Context, s inside.Sidecar, note func(strin
 
 // callInside runs a verb of steward sandbox inside, in the assistant's container.
 func (in *Instance) callInside(ctx context.Context, args ...string) error {
-	_, err := in.engine(ctx, append([]string{"exec", in.container(assistant), program, "sandbox", "inside"}, args...)...)
+	_, err := in.engine(ctx, append([]string{"exec", in.container(assistant), inside.Program, "sandbox", "inside"}, args...)...)
 	return err
 }
 

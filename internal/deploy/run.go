@@ -75,7 +75,7 @@ func (in *Instance) Run(ctx context.Context, c Command) (status int, err error) 
 	if c.Terminal {
 		args = append(args, "--tty", "--env", "TERM", "--env", "COLORTERM")
 	}
-	cmd := exec.CommandContext(ctx, in.Engine, slices.Concat(args, []string{in.container(assistant), program}, c.Args)...)
+	cmd := exec.CommandContext(ctx, in.Engine, slices.Concat(args, []string{in.container(assistant), inside.Program}, c.Args)...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = c.In, c.Out, c.Err
 	cmd.Cancel, cmd.WaitDelay = nil, stopTime
 

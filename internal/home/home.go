@@ -98,10 +98,13 @@ func (h *Home) Path(name ...string) string {
 	return filepath.Join(append([]string{h.Dir}, name...)...)
 }
 
+// EditLock is the file in the home that [Home.Edit] locks.
+const EditLock = ".edit.lock"
+
 // Edit replaces the text of a file in the home with what change makes of it.
 // Edits take turns, also across processes, so none is lost.
 func (h *Home) Edit(ctx context.Context, name string, change func(text string) (string, error)) error {
-	lock := flock.New(h.Path(".edit.lock"))
+	lock := flock.New(h.Path(EditLock))
 	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
 		return fmt.Errorf("locking %s: %w", h.Path(name), err)
 	}

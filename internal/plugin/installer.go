@@ -30,7 +30,7 @@ type Installer struct {
 // An Outcome is a record after an installation or update.
 type Outcome struct {
 	Record
-	Changed bool `json:"changed"`
+	Changed bool
 }
 
 // A change is an Installer's work on one shelf, while it holds the lock.
@@ -46,10 +46,13 @@ type draft struct {
 	notices []string
 }
 
+// InstallLock is the file in the home that an [Installer] locks while it changes anything.
+const InstallLock = ".install.lock"
+
 // change runs do while no other process changes anything. The shelves share a
 // lock, since a plugin is copied out of its marketplace's folder.
 func (in Installer) change(ctx context.Context, s shelf, do func(*change) (Outcome, error)) (Outcome, error) {
-	lock := flock.New(in.Home.Path(".install.lock"))
+	lock := flock.New(in.Home.Path(InstallLock))
 	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
 		return Outcome{}, fmt.Errorf("waiting for another installation: %w", err)
 	}

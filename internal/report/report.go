@@ -25,7 +25,10 @@ var migrations embed.FS
 // Schema is this package's tables.
 var Schema = store.Schema{Scope: "report", Files: migrations}
 
-var folder = home.Setting[string]{Name: "STEWARD_REPORTS_DIR", Kind: home.Text, Help: "The folder for reports; ~/steward/BOT/reports if unset"}
+// DirVariable names the reports folder.
+const DirVariable = "STEWARD_REPORTS_DIR"
+
+var folder = home.Setting[string]{Name: DirVariable, Kind: home.Text, Help: "The folder for reports; ~/steward/BOT/reports if unset"}
 
 // Settings lists this package's settings.
 func Settings() []home.Info { return []home.Info{folder.Info()} }

@@ -102,18 +102,7 @@ func (m *Model) chatRequest(req steward.Request, q quirks) *chatRequest {
 	if strings.TrimSpace(req.System) != "" {
 		r.Messages = append(r.Messages, chatMessage{Role: "system", Content: req.System})
 	}
-	label, own := m.label(), false
-	for _, msg := range req.Messages {
-		switch msg.Role {
-		case steward.RoleAssistant:
-			own = msg.Model == label
-			r.addReply(msg, own)
-		case steward.RoleTool:
-			r.addResults(msg, own)
-		default:
-			r.addUser(msg)
-		}
-	}
+	m.addMessages(r, req.Messages)
 	if m.isGemini() {
 		r.signCalls()
 	}

@@ -87,18 +87,7 @@ func (m *Model) responsesRequest(req steward.Request, q quirks) *responsesReques
 		r.Tools = append(r.Tools, responsesTool{Type: "function", function: function{t.Name, t.Description, wire.Schema(t)}})
 		r.ToolChoice = req.ToolChoice
 	}
-	label, own := m.label(), false
-	for _, msg := range req.Messages {
-		switch msg.Role {
-		case steward.RoleAssistant:
-			own = msg.Model == label
-			r.addReply(msg, own)
-		case steward.RoleTool:
-			r.addResults(msg, own)
-		default:
-			r.addUser(msg)
-		}
-	}
+	m.addMessages(r, req.Messages)
 	return r
 }
 

@@ -13,6 +13,9 @@ import (
 	"github.com/steward/steward/internal/home"
 )
 
+// Program is where Steward is in every container.
+const Program = "/usr/local/bin/steward"
+
 const (
 	serversFile  = "mcp_servers.yaml"
 	commandsFile = "allowed_commands.json"
@@ -92,7 +95,7 @@ func (p Plan) applyServers(ctx context.Context, h *home.Home, last Plan) error {
 			Command string            `yaml:"command"`
 			Args    []string          `yaml:"args"`
 			Env     map[string]string `yaml:"env"`
-		}{"/usr/local/bin/steward", []string{"sandbox", "inside", "connect", s.Name}, map[string]string{token: "${" + token + "}"}}
+		}{Program, []string{"sandbox", "inside", "connect", s.Name}, map[string]string{token: "${" + token + "}"}}
 		if err := h.AddEntry(ctx, serversFile, "servers", s.Name, entry); err != nil {
 			return err
 		}
