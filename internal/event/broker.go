@@ -8,14 +8,13 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"regexp"
 	"strconv"
-	"sync"
 	"time"
 
 	"github.com/eclipse/paho.golang/packets"
 	"github.com/eclipse/paho.golang/paho"
 
+	"github.com/steward/steward/internal/base/lazy"
 	"github.com/steward/steward/internal/base/userfile"
 )
 
@@ -108,7 +107,7 @@ func (s mqttSource) greeting(c Config) (*paho.Connect, error) {
 }
 
 // Only the form with braces is a variable, because passwords hold dollar signs.
-var variable = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{\w+\}`) })
+var variable = lazy.Regexp(`\$\{\w+\}`)
 
 func expand(text string, getenv func(string) string) (expanded string, err error) {
 	expanded = variable().ReplaceAllStringFunc(text, func(written string) string {

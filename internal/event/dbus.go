@@ -24,8 +24,8 @@ const (
 // dbusSource is "system" or "session".
 type dbusSource string
 
-func (s dbusSource) Listen(ctx context.Context, feed *Feed) error {
-	return fmt.Errorf("the D-Bus %s bus: %w", s, s.listen(ctx, feed))
+func (s dbusSource) Listen(ctx context.Context, f *feed) error {
+	return fmt.Errorf("the D-Bus %s bus: %w", s, s.listen(ctx, f))
 }
 
 // address is not left to godbus, which would ignore .env and launch a session
@@ -43,12 +43,12 @@ func (s dbusSource) address(getenv func(string) string) (string, error) {
 	return "", errors.New(`there is none; set DBUS_SESSION_BUS_ADDRESS, or give the trigger "bus": "system"`)
 }
 
-func (s dbusSource) listen(ctx context.Context, feed *Feed) error {
-	address, err := s.address(feed.config.Getenv)
+func (s dbusSource) listen(ctx context.Context, f *feed) error {
+	address, err := s.address(f.config.Getenv)
 	if err != nil {
 		return err
 	}
-	b := &busSession{feed: feed, stopped: ctx.Done(), signals: make(chan heardSignal, signalBacklog), owners: map[string]string{}, rules: map[string]bool{}}
+	b := &busSession{feed: f, stopped: ctx.Done(), signals: make(chan heardSignal, signalBacklog), owners: map[string]string{}, rules: map[string]bool{}}
 
 	connection, hangUp := context.WithCancel(ctx)
 	defer hangUp()
@@ -64,7 +64,7 @@ func (s dbusSource) listen(ctx context.Context, feed *Feed) error {
 	defer b.conn.Close()
 	storing.Go(func() { b.store(ctx) })
 	for {
-		subscriptions, replaced := feed.Wanted()
+		subscriptions, replaced := f.Wanted()
 		if err := b.follow(subscriptions); err != nil {
 			return err
 		}
@@ -78,7 +78,7 @@ func (s dbusSource) listen(ctx context.Context, feed *Feed) error {
 
 // A busSession is one connection to a bus.
 type busSession struct {
-	feed    *Feed
+	feed    *feed
 	conn    *dbus.Conn
 	stopped <-chan struct{}
 	signals chan heardSignal

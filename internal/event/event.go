@@ -1,7 +1,7 @@
 // Package event listens for what starts an action: files that change, MQTT
 // messages and D-Bus signals.
 //
-// Make a [Hub] and tell it what is wanted with [Hub.Set]. It runs each [Source]
+// Make a [Hub] and tell it what is wanted with [Hub.Set]. It runs each source
 // that is needed, and hands every event to [Config.Store] with the names of the
 // subscriptions that the event concerns.
 //

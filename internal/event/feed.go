@@ -8,9 +8,9 @@ import (
 	"time"
 )
 
-// ErrUnwanted is the [context.Cause] with which a source is stopped when it has
+// errUnwanted is the [context.Cause] with which a source is stopped when it has
 // lost its last subscription, as opposed to being restarted or shut down.
-var ErrUnwanted = errors.New("no trigger needs the source")
+var errUnwanted = errors.New("no trigger needs the source")
 
 const (
 	firstPause, longestPause = 100 * time.Millisecond, 30 * time.Second
@@ -21,13 +21,13 @@ const (
 	steadyAfter = 2 * time.Minute
 )
 
-// A Feed is the hub as one [Source] sees it.
-type Feed struct {
+// A feed is the hub as one [listener] sees it.
+type feed struct {
 	name   string
 	config Config
 
 	// These belong to whoever holds the hub's lock for changes.
-	source  Source
+	source  listener
 	cancel  context.CancelCauseFunc
 	running sync.WaitGroup
 
@@ -53,7 +53,7 @@ type wish struct {
 
 // Wanted returns the subscriptions, and a channel that is closed when they
 // should be asked for again. They may then turn out to be the same.
-func (f *Feed) Wanted() ([]Subscription, <-chan struct{}) {
+func (f *feed) Wanted() ([]Subscription, <-chan struct{}) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.taken = f.wanted
@@ -62,7 +62,7 @@ func (f *Feed) Wanted() ([]Subscription, <-chan struct{}) {
 
 // Ready says that the source serves what Wanted last returned, except for the
 // part that trouble describes.
-func (f *Feed) Ready(trouble error) {
+func (f *feed) Ready(trouble error) {
 	f.mu.Lock()
 	if f.liveSince.IsZero() {
 		f.liveSince = time.Now()
@@ -79,7 +79,7 @@ func (f *Feed) Ready(trouble error) {
 
 // Emit stores e for those of the subscriptions whose filters it passes. The
 // filters see the whole payload, however long. Emit fails only when ctx ends.
-func (f *Feed) Emit(ctx context.Context, e Event, subscriptions []Subscription) error {
+func (f *feed) Emit(ctx context.Context, e Event, subscriptions []Subscription) error {
 	var names []string
 	for _, sub := range subscriptions {
 		if sub.Trigger.Matches(e.Payload) && !slices.Contains(names, sub.Name) {
@@ -105,7 +105,7 @@ func (f *Feed) Emit(ctx context.Context, e Event, subscriptions []Subscription) 
 
 // set gives the feed its source and subscriptions, and returns a channel that
 // is closed when the source has served them or failed.
-func (f *Feed) set(source Source, subscriptions []Subscription) <-chan struct{} {
+func (f *feed) set(source listener, subscriptions []Subscription) <-chan struct{} {
 	if source != f.source {
 		f.stop(nil)
 	}
@@ -128,7 +128,7 @@ func (f *Feed) set(source Source, subscriptions []Subscription) <-chan struct{} 
 	return answered
 }
 
-func (f *Feed) stop(cause error) {
+func (f *feed) stop(cause error) {
 	if f.source == nil {
 		return
 	}
@@ -146,7 +146,7 @@ func (f *Feed) stop(cause error) {
 }
 
 // run keeps a source listening until ctx ends.
-func (f *Feed) run(ctx context.Context, source Source) {
+func (f *feed) run(ctx context.Context, source listener) {
 	for pause := firstPause; ctx.Err() == nil; pause = min(2*pause, longestPause) {
 		f.Wanted() // so that there is a wish to answer if the source fails before it asks
 		err := f.config.Turn(ctx, f.name, func() { f.standBy(true) }, func(ctx context.Context) error {
@@ -169,7 +169,7 @@ func (f *Feed) run(ctx context.Context, source Source) {
 }
 
 // standBy says whether another hub has the source, and so its troubles too.
-func (f *Feed) standBy(standby bool) {
+func (f *feed) standBy(standby bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.standby = standby; standby {
@@ -180,7 +180,7 @@ func (f *Feed) standBy(standby bool) {
 
 // broke records a failure, and reports whether the source had been working
 // properly until then.
-func (f *Feed) broke(err error) (taken *wish, worked bool) {
+func (f *feed) broke(err error) (taken *wish, worked bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if !f.liveSince.IsZero() {
@@ -195,7 +195,7 @@ func (f *Feed) broke(err error) (taken *wish, worked bool) {
 }
 
 // tell reports the start of an outage at once, and its end after the probation.
-func (f *Feed) tell(err error, probation time.Duration) {
+func (f *feed) tell(err error, probation time.Duration) {
 	f.telling.Lock()
 	defer f.telling.Unlock()
 	f.endProbation()
@@ -216,14 +216,14 @@ func (f *Feed) tell(err error, probation time.Duration) {
 	}
 }
 
-func (f *Feed) endProbation() {
+func (f *feed) endProbation() {
 	if f.steady != nil {
 		f.steady.Stop()
 		f.steady = nil
 	}
 }
 
-func (f *Feed) announce(err error) {
+func (f *feed) announce(err error) {
 	if f.outage = err != nil; f.outage {
 		f.config.Log.Warn("an event source is in trouble", "source", f.name, "error", err)
 	} else {
@@ -232,7 +232,7 @@ func (f *Feed) announce(err error) {
 	f.config.Trouble(f.name, err)
 }
 
-func (f *Feed) status() Status {
+func (f *feed) status() Status {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	s := Status{Source: f.name, Subscriptions: len(f.wanted.subscriptions), Live: !f.liveSince.IsZero(), Standby: f.standby}

@@ -28,7 +28,7 @@ const shortestDebounce = 10 * time.Millisecond
 // saves by renaming is a new one each time.
 type fileSource FileSettings
 
-func (s fileSource) Listen(ctx context.Context, feed *Feed) error {
+func (s fileSource) Listen(ctx context.Context, f *feed) error {
 	kernel, err := fsnotify.NewWatcher()
 	if err != nil {
 		return watchError("files", err)
@@ -42,10 +42,10 @@ func (s fileSource) Listen(ctx context.Context, feed *Feed) error {
 	receiver.Go(func() {
 		for err := range kernel.Errors {
 			if errors.Is(err, fsnotify.ErrEventOverflow) {
-				feed.config.Log.Warn("files changed faster than they could be followed, so the folders are read again; "+
+				f.config.Log.Warn("files changed faster than they could be followed, so the folders are read again; "+
 					"if this repeats, watch less or raise the sysctl fs.inotify.max_queued_events", "error", err)
 			} else {
-				feed.config.Log.Debug("reading the watched folders again", "error", err)
+				f.config.Log.Debug("reading the watched folders again", "error", err)
 			}
 			select {
 			case lost <- struct{}{}:
@@ -55,7 +55,7 @@ func (s fileSource) Listen(ctx context.Context, feed *Feed) error {
 	})
 
 	quiet := time.Duration(cmp.Or(s.DebounceSeconds, 1) * float64(time.Second))
-	w := &fileWatch{feed: feed, kernel: kernel, files: newSettler(max(quiet, shortestDebounce)), watched: map[string]bool{}}
+	w := &fileWatch{feed: f, kernel: kernel, files: newSettler(max(quiet, shortestDebounce)), watched: map[string]bool{}}
 	for replaced := w.follow(); ; {
 		select {
 		case <-ctx.Done():
@@ -80,7 +80,7 @@ func (s fileSource) Listen(ctx context.Context, feed *Feed) error {
 
 // A fileWatch serves all file triggers with one watcher.
 type fileWatch struct {
-	feed    *Feed
+	feed    *feed
 	kernel  *fsnotify.Watcher
 	files   *settler
 	targets []*target
@@ -267,11 +267,11 @@ func (w *fileWatch) rearrange(path string, op fsnotify.Op) {
 // leave forgets what was in a folder.
 func (w *fileWatch) leave(dir string) {
 	for path := range w.watched {
-		if within(path, dir) {
+		if userfile.Within(path, dir) {
 			w.unwatch(path)
 		}
 	}
-	maps.DeleteFunc(w.files.known, func(file string, _ stamp) bool { return within(file, dir) })
+	maps.DeleteFunc(w.files.known, func(file string, _ stamp) bool { return userfile.Within(file, dir) })
 }
 
 // rescan finds the changes whose events were lost.

@@ -16,17 +16,17 @@ import (
 // startWait is how long Set waits for a source that neither starts nor fails.
 const startWait = 3 * time.Second
 
-// A Source is a place that events come from. Its value is its settings, and
+// A listener is a source of events. Its value is its settings, and
 // must be comparable: the hub restarts a source only when that value changes.
-type Source interface {
-	// Listen follows [Feed.Wanted], says [Feed.Ready] whenever it has caught up
-	// with it, and passes events to [Feed.Emit]. It returns an error when ctx
+type listener interface {
+	// Listen follows [feed.Wanted], says [feed.Ready] whenever it has caught up
+	// with it, and passes events to [feed.Emit]. It returns an error when ctx
 	// ends or the source breaks, and in the second case is called again.
-	Listen(ctx context.Context, feed *Feed) error
+	Listen(ctx context.Context, f *feed) error
 }
 
 // sourceOf returns the source that serves t and its name, or nil if none does.
-func sourceOf(t trigger.Trigger, s Settings) (string, Source) {
+func sourceOf(t trigger.Trigger, s Settings) (string, listener) {
 	switch t.Type {
 	case trigger.File:
 		return "file", fileSource(s.File)
@@ -85,7 +85,7 @@ type Hub struct {
 	closed   bool
 
 	mu    sync.Mutex // lets Status read feeds during a change
-	feeds map[string]*Feed
+	feeds map[string]*feed
 }
 
 // NewHub returns a hub with no subscriptions.
@@ -114,7 +114,7 @@ func NewHub(c Config) *Hub {
 // such as webhooks. It returns when each source is live or has failed once, or
 // after three seconds. Only that wait ends with ctx; the sources go on.
 func (h *Hub) Set(ctx context.Context, settings Settings, subscriptions []Subscription) {
-	sources, wanted := map[string]Source{}, map[string][]Subscription{}
+	sources, wanted := map[string]listener{}, map[string][]Subscription{}
 	for _, sub := range subscriptions {
 		if name, source := sourceOf(sub.Trigger, settings); source != nil {
 			sources[name], wanted[name] = source, append(wanted[name], sub)
@@ -132,25 +132,25 @@ func (h *Hub) Set(ctx context.Context, settings Settings, subscriptions []Subscr
 	}
 }
 
-func (h *Hub) change(sources map[string]Source, wanted map[string][]Subscription) (answers []<-chan struct{}) {
+func (h *Hub) change(sources map[string]listener, wanted map[string][]Subscription) (answers []<-chan struct{}) {
 	h.changing.Lock()
 	defer h.changing.Unlock()
 	if h.closed {
 		return nil
 	}
-	for name, feed := range h.feeds {
+	for name, f := range h.feeds {
 		if sources[name] == nil {
-			feed.stop(ErrUnwanted)
+			f.stop(errUnwanted)
 		}
 	}
-	feeds := map[string]*Feed{}
+	feeds := map[string]*feed{}
 	for name, source := range sources {
-		feed := h.feeds[name]
-		if feed == nil {
-			feed = &Feed{name: name, config: h.config}
+		f := h.feeds[name]
+		if f == nil {
+			f = &feed{name: name, config: h.config}
 		}
-		feeds[name] = feed
-		answers = append(answers, feed.set(source, wanted[name]))
+		feeds[name] = f
+		answers = append(answers, f.set(source, wanted[name]))
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -173,8 +173,8 @@ func (h *Hub) Status() []Status {
 func (h *Hub) Close() {
 	h.changing.Lock()
 	defer h.changing.Unlock()
-	for _, feed := range h.feeds {
-		feed.stop(nil)
+	for _, f := range h.feeds {
+		f.stop(nil)
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()

@@ -19,13 +19,13 @@ type flaky struct {
 	attempts int
 }
 
-func (s *flaky) Listen(ctx context.Context, feed *Feed) error {
+func (s *flaky) Listen(ctx context.Context, f *feed) error {
 	span := time.Hour
 	if s.attempts < len(s.spans) {
 		span = s.spans[s.attempts]
 	}
 	if s.attempts++; span > 0 {
-		feed.Ready(nil)
+		f.Ready(nil)
 		sleep(ctx, span, nil)
 	}
 	return errors.New("down")
@@ -46,7 +46,7 @@ func TestAnOutageIsReportedOnce(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				r, source := newRig(t, Config{}), &flaky{spans: c.spans}
-				r.change(map[string]Source{"flaky": source}, nil)
+				r.change(map[string]listener{"flaky": source}, nil)
 				time.Sleep(30 * time.Minute)
 				testkit.Equal(t, r.Status(), []Status{{Source: "flaky", Live: true}})
 				r.Close()
@@ -71,18 +71,18 @@ func TestEmitFiltersTheWholePayloadAndRetriesTheStore(t *testing.T) {
 			}
 			return nil
 		}})
-		feed := &Feed{config: r.config}
+		f := &feed{config: r.config}
 		subscriptions := []Subscription{
 			r.subscribe("end", trigger.Trigger{Type: trigger.Webhook, PayloadContains: "END"}),
 			r.subscribe("digits", trigger.Trigger{Type: trigger.Webhook, PayloadRegex: `\d`}),
 		}
-		testkit.Check(t, feed.Emit(t.Context(), Event{Payload: "neither"}, subscriptions))
+		testkit.Check(t, f.Emit(t.Context(), Event{Payload: "neither"}, subscriptions))
 
 		short, cancel := context.WithTimeout(t.Context(), time.Minute)
 		defer cancel()
-		testkit.Fails(t, feed.Emit(short, Event{Payload: "1"}, subscriptions), "deadline")
+		testkit.Fails(t, f.Emit(short, Event{Payload: "1"}, subscriptions), "deadline")
 
-		testkit.Check(t, feed.Emit(t.Context(), Event{Payload: strings.Repeat("x", MaxPayload) + "END"}, subscriptions))
+		testkit.Check(t, f.Emit(t.Context(), Event{Payload: strings.Repeat("x", MaxPayload) + "END"}, subscriptions))
 		e := r.next()
 		testkit.Equal(t, e.names, "end")
 		testkit.Equal(t, len(e.Payload), MaxPayload)

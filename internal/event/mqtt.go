@@ -23,12 +23,12 @@ const copiesWithin = time.Second
 
 type mqttSource MQTTSettings
 
-func (s mqttSource) Listen(ctx context.Context, feed *Feed) error {
-	return fmt.Errorf("the MQTT broker at %s: %w", s.address(), s.listen(ctx, feed))
+func (s mqttSource) Listen(ctx context.Context, f *feed) error {
+	return fmt.Errorf("the MQTT broker at %s: %w", s.address(), s.listen(ctx, f))
 }
 
-func (s mqttSource) listen(ctx context.Context, feed *Feed) error {
-	greeting, err := s.greeting(feed.config)
+func (s mqttSource) listen(ctx context.Context, f *feed) error {
+	greeting, err := s.greeting(f.config)
 	if err != nil {
 		return err
 	}
@@ -36,9 +36,9 @@ func (s mqttSource) listen(ctx context.Context, feed *Feed) error {
 	if err != nil {
 		return err
 	}
-	m := &mqttSession{feed: feed, subscribed: map[string]bool{}, seen: map[int]bool{}, leftovers: make(chan string, inFlight)}
+	m := &mqttSession{feed: f, subscribed: map[string]bool{}, seen: map[int]bool{}, leftovers: make(chan string, inFlight)}
 	var replaced <-chan struct{}
-	m.wanted, replaced = feed.Wanted() // what the broker has kept arrives before anything is subscribed
+	m.wanted, replaced = f.Wanted() // what the broker has kept arrives before anything is subscribed
 
 	ended := make(chan error, 1)
 	end := func(err error) {
@@ -69,7 +69,7 @@ func (s mqttSource) listen(ctx context.Context, feed *Feed) error {
 	}
 	defer func() {
 		farewell := &paho.Disconnect{}
-		if errors.Is(context.Cause(ctx), ErrUnwanted) { // or a trigger added tomorrow would get today's messages
+		if errors.Is(context.Cause(ctx), errUnwanted) { // or a trigger added tomorrow would get today's messages
 			farewell.Properties = &paho.DisconnectProperties{SessionExpiryInterval: new(uint32(0))}
 		}
 		_ = conn.SetWriteDeadline(time.Now().Add(time.Second)) // these fail if the connection is gone already
@@ -84,7 +84,7 @@ func (s mqttSource) listen(ctx context.Context, feed *Feed) error {
 		case err = <-ended:
 		case <-replaced:
 			m.mu.Lock()
-			m.wanted, replaced = feed.Wanted()
+			m.wanted, replaced = f.Wanted()
 			m.mu.Unlock()
 			err = m.follow(ctx)
 		case filter := <-m.leftovers:
@@ -98,7 +98,7 @@ func (s mqttSource) listen(ctx context.Context, feed *Feed) error {
 
 // An mqttSession is one connection to the broker.
 type mqttSession struct {
-	feed        *Feed
+	feed        *feed
 	client      *paho.Client
 	identifiers bool            // the broker can say which filter a message is for
 	subscribed  map[string]bool // for each filter, whether with its retained messages

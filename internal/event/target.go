@@ -95,7 +95,7 @@ func (t *target) skips(rel string) bool {
 
 // dependsOn reports whether path is t's root or on the way to it.
 func (t *target) dependsOn(path string) bool {
-	return within(t.root, path) || within(t.base, path)
+	return userfile.Within(t.root, path) || userfile.Within(t.base, path)
 }
 
 // spell returns a file's path as the trigger spells it.
@@ -109,11 +109,6 @@ func below(path, dir string) (rel string, ok bool) {
 		return "", false
 	}
 	return strings.CutPrefix(rel, "/")
-}
-
-func within(path, dir string) bool {
-	_, ok := below(path, dir)
-	return ok || path == dir
 }
 
 func exists(path string) bool {
