@@ -169,11 +169,13 @@ func (s State) Save(ctx context.Context, tx *sql.Tx) error {
 func (a Agenda) Reserve(ctx context.Context, s *State, until time.Time) error {
 	n, err := a.DB.Exec(ctx, `UPDATE action_state SET revision = revision + 1, hold_until = $3 WHERE action = $1 AND revision = $2 AND hold_until <= $4`,
 		s.Action, s.revision, store.Time{Time: until}, store.Now())
-	if err == nil && n == 0 {
+	if err != nil {
+		return err
+	} else if n == 0 {
 		return ErrOvertaken
 	}
 	s.revision++
-	return err
+	return nil
 }
 
 // Prune forgets old firings and events, and the actions that have long been inactive.
