@@ -1,5 +1,5 @@
 // Shows the fields of the chosen trigger, and previews the action as it is typed.
-import { morph } from "/static/live.js";
+import { morph } from "./live.js";
 
 const form = document.getElementById("editor");
 let typing, asking;

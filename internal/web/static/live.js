@@ -117,7 +117,7 @@ function drop(node) {
 
 async function send(form, submitter) {
   const body = new URLSearchParams(new FormData(form, submitter));
-  const target = submitter?.getAttribute("formaction") ?? form.getAttribute("action") ?? location.href;
+  const target = form.getAttribute("action") ?? location.href;
   form.setAttribute("aria-busy", "true");
   try {
     const response = await fetch(target, { method: "POST", body, headers: { Accept: "application/json" } });
@@ -147,7 +147,7 @@ document.addEventListener("submit", (event) => {
     followForm(form);
   } else if (form.getAttribute("method") === "post") {
     event.preventDefault();
-    const question = submitter?.dataset.confirm ?? form.dataset.confirm;
+    const question = form.dataset.confirm;
     if (!form.hasAttribute("aria-busy") && (!question || confirm(question))) send(form, submitter);
   }
 });
