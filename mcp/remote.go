@@ -12,6 +12,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -30,6 +31,8 @@ type remote struct {
 
 	life context.Context // bounds every HTTP request
 	end  context.CancelFunc
+
+	refused atomic.Pointer[error] // the limit that ended the one stream of the SSE transport
 }
 
 func newRemote(server Server, transport Transport, wire *wire) (*remote, error) {
@@ -64,6 +67,9 @@ func (r *remote) Connect(context.Context) (sdk.Connection, error) {
 func (r *remote) release() { r.end() }
 
 func (r *remote) explain(err error) error {
+	if refused := r.refused.Load(); refused != nil {
+		return *refused
+	}
 	if status, ok := errors.AsType[*statusError](err); ok {
 		return status
 	}
@@ -102,10 +108,13 @@ func (r *remote) RoundTrip(req *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.transport == SSE && !isEventStream(resp) {
+	switch {
+	case r.transport != SSE:
+		return r.translate(resp, &deliveryOf(req.Context()).refused)
+	case !isEventStream(resp):
 		return nil, newStatusError(resp)
 	}
-	return r.translate(resp)
+	return r.translate(resp, &r.refused)
 }
 
 // post turns a failure into an error of ours. The SDK would lose the status and
@@ -122,7 +131,7 @@ func (r *remote) post(req *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	if resp.StatusCode < http.StatusMultipleChoices && (r.transport == SSE || !isWebPage(resp)) {
-		return r.translate(resp)
+		return r.translate(resp, &d.refused)
 	}
 	status := newStatusError(resp)
 	if (r.transport == SSE || req.Header.Get("Mcp-Session-Id") != "") && status.meansExpiry() {
@@ -157,12 +166,19 @@ func (b hookedBody) Close() error {
 	return b.ReadCloser.Close()
 }
 
-// translate passes the messages in a body through the wire.
-func (r *remote) translate(resp *http.Response) (*http.Response, error) {
+// translate passes the messages in a body through the wire. If a stream passes
+// a limit, that is stored in refused, since the SDK says only that it ended.
+func (r *remote) translate(resp *http.Response, refused *atomic.Pointer[error]) (*http.Response, error) {
 	body := resp.Body
 	if isEventStream(resp) {
 		out, in := io.Pipe()
-		go func() { in.CloseWithError(r.forward(in, body, func(event) {})) }()
+		go func() {
+			err := r.forward(in, body, func(event) {})
+			if overLimit(err) {
+				refused.Store(&err)
+			}
+			in.CloseWithError(err)
+		}()
 		resp.Body = hookedBody{out, func() { body.Close() }}
 		return resp, nil
 	}
@@ -178,7 +194,11 @@ func (r *remote) translate(resp *http.Response) (*http.Response, error) {
 	if len(data) > maxMessage {
 		return nil, errTooLarge
 	}
-	for _, msg := range r.wire.decode(data) {
+	messages, err := r.wire.decode(data)
+	if err != nil {
+		return nil, err
+	}
+	for _, msg := range messages {
 		if _, ok := msg.(*jsonrpc.Response); ok {
 			if data, err = jsonrpc.EncodeMessage(msg); err != nil {
 				return nil, err
@@ -204,7 +224,11 @@ func (r *remote) forward(w io.Writer, stream io.Reader, seen func(event)) error 
 				event{name: e.name, data: e.data}.writeTo(&out)
 			}
 		case "", "message":
-			for _, msg := range r.wire.decode(e.data) {
+			messages, err := r.wire.decode(e.data)
+			if err != nil {
+				return err
+			}
+			for _, msg := range messages {
 				data, err := jsonrpc.EncodeMessage(msg)
 				if err != nil {
 					return err

@@ -166,6 +166,8 @@ func (s *roughServer) runTool(m message) string {
 		for {
 			fmt.Print(strings.Repeat("x", 1<<20))
 		}
+	case "deeper":
+		return m.reply(nested(10_001))
 	case "batch":
 		return `[{"jsonrpc":"2.0","method":"notifications/odd"},` + m.say("batched") + `]`
 	case "die":

@@ -124,6 +124,8 @@ func (s *session) close(cause error) {
 type delivery struct {
 	header http.Header // to add to the HTTP request
 	sent   atomic.Bool // the server may have acted on the request
+
+	refused atomic.Pointer[error] // the limit that ended the stream of its answer
 }
 
 type deliveryKey struct{}
@@ -157,6 +159,8 @@ func (s *session) send(ctx context.Context, req request) (json.RawMessage, error
 		go s.checkPulse()
 	case s.life.Err() != nil:
 		err = context.Cause(s.life)
+	case d.refused.Load() != nil:
+		err = *d.refused.Load()
 	case answered && status.code < http.StatusInternalServerError, unauthorized(err) && !d.sent.Load():
 		return nil, s.link.explain(err)
 	case !d.sent.Load():

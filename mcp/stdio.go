@@ -150,7 +150,10 @@ func (c *child) supervise(stdin io.WriteCloser, stdout io.ReadCloser) {
 func (c *child) readLines(stdout io.Reader) error {
 	lines := scanLines(stdout)
 	for lines.Scan() {
-		messages := c.wire.decode(lines.Bytes())
+		messages, err := c.wire.decode(lines.Bytes())
+		if err != nil {
+			return err
+		}
 		if len(messages) == 0 {
 			fmt.Fprintf(c.tail, "%s\n", lines.Bytes())
 		}
@@ -231,7 +234,7 @@ func (c *child) release() {
 
 func (c *child) explain(err error) error {
 	switch cause := context.Cause(c.life); {
-	case errors.Is(cause, errTooLarge):
+	case overLimit(cause):
 		return cause
 	case errors.Is(cause, errStopped):
 		<-c.done

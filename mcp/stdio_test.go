@@ -73,6 +73,10 @@ func TestOddOutput(t *testing.T) {
 	call(t, client, "echo", "")
 }
 
+func TestAnAnswerNestedTooDeeplyFailsAtOnce(t *testing.T) {
+	wantError(t, callError(t, connect(t, overStdio("noisy")), "deeper"), "more than 10000 deep")
+}
+
 func TestStartFailures(t *testing.T) {
 	dir := t.TempDir()
 	text := filepath.Join(dir, "notes.txt")

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -27,7 +28,12 @@ const (
 // maxMessage bounds the memory that one message from a server can take.
 const maxMessage = 64 << 20
 
-var errTooLarge = fmt.Errorf("it sent a message of more than %d MB; ask it for less", maxMessage>>20)
+var (
+	errTooLarge = fmt.Errorf("it sent a message of more than %d MB; ask it for less", maxMessage>>20)
+	errTooDeep  = errors.New("it sent a message that is nested more than 10000 deep; ask it for less") // the limit of encoding/json
+)
+
+func overLimit(err error) bool { return errors.Is(err, errTooLarge) || errors.Is(err, errTooDeep) }
 
 // A request holds the parameters of any method that we call.
 type request struct {
@@ -97,11 +103,11 @@ type wire struct {
 
 // decode returns the messages in a line, an event or a body. There are several
 // in a batch, and none in anything that is not JSON-RPC.
-func (w *wire) decode(frame []byte) []jsonrpc.Message {
+func (w *wire) decode(frame []byte) ([]jsonrpc.Message, error) {
 	frame = bytes.TrimSpace(bytes.TrimPrefix(frame, []byte("\uFEFF")))
 	batch := []json.RawMessage{frame}
 	if bytes.HasPrefix(frame, []byte("[")) && json.Unmarshal(frame, &batch) != nil {
-		return nil
+		return nil, checkDepth(frame)
 	}
 	var messages []jsonrpc.Message
 	for _, raw := range batch {
@@ -112,7 +118,19 @@ func (w *wire) decode(frame []byte) []jsonrpc.Message {
 			messages = append(messages, msg)
 		}
 	}
-	return messages
+	if len(messages) == 0 {
+		return nil, checkDepth(frame)
+	}
+	return messages, nil
+}
+
+// checkDepth keeps an answer that is too deep to read from being taken for noise,
+// which would leave its request waiting. Only the error's text tells the two apart.
+func checkDepth(frame []byte) error {
+	if err := json.Unmarshal(frame, new(struct{})); err != nil && strings.HasSuffix(err.Error(), "exceeded max depth") {
+		return errTooDeep
+	}
+	return nil
 }
 
 // seal accepts a response however malformed the rest of it is, so that its
