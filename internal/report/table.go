@@ -119,29 +119,33 @@ func checkWidth(rows [][]string, width int) error {
 // names that header has, or all of them.
 func namesColumns(row, header []string) bool {
 	within := func(some, all []string) bool {
-		return !slices.ContainsFunc(some, func(name string) bool {
-			return !slices.ContainsFunc(all, func(other string) bool { return sameName(name, other) })
-		})
+		places := placesOf(all)
+		return !slices.ContainsFunc(some, func(name string) bool { return places[strings.TrimSpace(name)] == nil })
 	}
 	return within(row, header) || within(header, row)
 }
 
-func sameName(a, b string) bool { return strings.TrimSpace(a) == strings.TrimSpace(b) }
+// placesOf finds the columns of each name, which may occur twice, whatever spaces are round it.
+func placesOf(header []string) map[string][]int {
+	places := map[string][]int{}
+	for i, name := range header {
+		name = strings.TrimSpace(name)
+		places[name] = append(places[name], i)
+	}
+	return places
+}
 
 // align puts rows, whose columns have the given names, in the order of header,
 // which it extends with the names that are new.
 func align(header, names []string, rows [][]string) (extended []string, aligned [][]string) {
 	extended = slices.Clone(header)
-	places, taken := make([]int, len(names)), map[int]bool{} // a name may occur twice
+	places, free := make([]int, len(names)), placesOf(header)
 	for i, name := range names {
-		place := 0
-		for place < len(extended) && (taken[place] || !sameName(extended[place], name)) {
-			place++
+		if key := strings.TrimSpace(name); len(free[key]) > 0 {
+			places[i], free[key] = free[key][0], free[key][1:]
+		} else {
+			places[i], extended = len(extended), append(extended, name)
 		}
-		if place == len(extended) {
-			extended = append(extended, name)
-		}
-		places[i], taken[place] = place, true
 	}
 	for _, row := range rows {
 		moved := make([]string, len(extended))

@@ -1,6 +1,12 @@
 package report
 
-import "testing"
+import (
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/steward/steward/internal/base/testkit"
+)
 
 func FuzzAppendingLosesNoRow(f *testing.F) {
 	f.Add("name,n\ncafé,1\n", "bar,2", false)
@@ -21,4 +27,14 @@ func FuzzAppendingLosesNoRow(f *testing.F) {
 			t.Errorf("%q and %q make %q: %v", old, content, text, err)
 		}
 	})
+}
+
+// So wide that comparing each name with every other would take minutes.
+func TestATableFarTooWideIsRefused(t *testing.T) {
+	var header strings.Builder
+	for i := range 200_000 {
+		header.WriteString(strconv.Itoa(i) + ",")
+	}
+	_, err := testkit.Must(newAddition(CSV, header.String(), ""))(header.String())
+	testkit.Fails(t, err, "200001 columns")
 }
