@@ -166,11 +166,22 @@ func TestACommandNeedsNoFrontMatter(t *testing.T) {
 
 func FuzzRead(f *testing.F) {
 	f.Add("description: a: b\nallowed-tools: [Read, Bash(x)]\nmetadata:\n  ? a\n  : &b !!str c\nname: *b")
+	f.Add("name: notes\ndescription: >\n  Tidy\n  up\nallowed-tools: Read Bash(git add:*), Grep\ndisable-model-invocation: yes\nargument-hint: [file]")
 	dir := f.TempDir()
 	f.Fuzz(func(t *testing.T, front string) {
 		if s, err := skill.Read(write(t, dir, "notes", front)); err == nil && (s.Name == "" || s.Description == "") {
 			t.Errorf("read %+v", s)
 		}
+	})
+}
+
+func FuzzArgumentsAreNotExpandedAgain(f *testing.F) {
+	f.Add(`$1 and $ARGUMENTS[0] cost $1.50, not \$2`, `"a $1" it's C:\x 'b`)
+	f.Fuzz(func(t *testing.T, body, arguments string) {
+		if text := (skill.Skill{Body: body}).Expand(arguments); !strings.Contains(body, "$") && !strings.HasPrefix(text, body) {
+			t.Errorf("got %q", text)
+		}
+		testkit.Equal(t, skill.Skill{Body: "$ARGUMENTS"}.Expand(arguments), strings.TrimSpace(arguments))
 	})
 }
 

@@ -59,10 +59,10 @@ func newTiny(seed uint64) tiny {
 // files maps the names of a model's files to their contents.
 type files map[string]string
 
-func (m tiny) files(t *testing.T) files { return m.filesAligned(t, 0) }
+func (m tiny) files(t testing.TB) files { return m.filesAligned(t, 0) }
 
 // filesAligned starts the tensors this many bytes past a multiple of eight.
-func (m tiny) filesAligned(t *testing.T, past int) files {
+func (m tiny) filesAligned(t testing.TB, past int) files {
 	header := map[string]any{"__metadata__": map[string]string{"format": "pt"}}
 	var data []byte
 	for _, name := range slices.Sorted(maps.Keys(m.tensors)) {

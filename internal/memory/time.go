@@ -22,7 +22,7 @@ func ParseTime(text string) (time.Time, error) {
 	}
 	normal := strings.Replace(strings.ToUpper(strings.TrimSpace(text)), " ", "T", 1)
 	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
-		if t, err := time.ParseInLocation(layout, normal, time.Local); err == nil && storable(t) {
+		if t, err := time.ParseInLocation(layout, normal, time.Local); err == nil && storable(exact(t)) {
 			return exact(t), nil
 		}
 	}

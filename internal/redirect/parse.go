@@ -18,7 +18,8 @@ import (
 // parse returns nil if args have no redirection.
 func (w Writers) parse(tool access.Tool, args json.RawMessage) (*call, error) {
 	var fields map[string]json.RawMessage
-	if !bytes.Contains(args, []byte(`"__`)) || json.Unmarshal(args, &fields) != nil {
+	mentioned := bytes.Contains(args, []byte(`"__`)) || bytes.Contains(args, []byte(`\u005`)) // JSON may escape an underscore
+	if !mentioned || json.Unmarshal(args, &fields) != nil {
 		return nil, nil
 	}
 	c, before := &call{source: tool}, len(fields)

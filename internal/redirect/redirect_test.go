@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/steward/steward"
 	"github.com/steward/steward/internal/base/access"
+	"github.com/steward/steward/internal/base/lazy"
 	"github.com/steward/steward/internal/base/testkit"
 	"github.com/steward/steward/internal/redirect"
 )
@@ -111,3 +113,37 @@ func TestMistakesAreFoundBeforeTheCall(t *testing.T) {
 		testkit.Fails(t, err, want)
 	}
 }
+
+func FuzzTheSourceSeesNoParameter(f *testing.F) {
+	f.Add(`{"offset": 2, "__jq_filter": ".items[1]", "__save_to_file": "out.json", "__write_to_report": "all.CSV"}`, `{"items": [1, 2]}`)
+	f.Add(`{"limit": "3", "__collect_to_report": "a:b:jsonl:3", "__append_to_report": null}`, `{"_links": [], "total": {"value": 4}, "hits": [{}, 2]}`)
+	f.Add(`{"\u005f_save_to_file": "out.json"}`, "text")
+	f.Add(`{"__collect_to_report": "all", "__jq_filter": "map(.a)"}`, `[{"a": 1}]`)
+	f.Fuzz(func(t *testing.T, args, page string) {
+		source := numbers(-1)
+		source.Run = func(_ context.Context, args json.RawMessage) (steward.Result, error) {
+			var fields map[string]json.RawMessage
+			testkit.Check(t, json.Unmarshal(args, &fields))
+			for name := range fields {
+				if parameter().MatchString(name) {
+					t.Errorf("the source got %s", args)
+				}
+			}
+			return steward.Result{Text: page}, nil
+		}
+		// The agent gives a tool its arguments in this form.
+		call, c := steward.CallPart("id", "numbers", args).Call, new(clerk)
+		tool, err := redirect.Apply(source, call.Args, c.writer)
+		if err != nil {
+			return
+		}
+		if tool.Need != nil {
+			c.need = testkit.Must(tool.Need(t.Context(), call.Args))
+		}
+		ctx, cancel := context.WithTimeout(access.WithDesk(t.Context(), c), time.Second) // a filter may loop
+		defer cancel()
+		_, _ = tool.Run(ctx, call.Args)
+	})
+}
+
+var parameter = lazy.Regexp(`^__(jq_filter|save_to_file|(write|append|collect)_to_report)$`)

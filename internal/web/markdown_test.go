@@ -44,27 +44,43 @@ func TestASecretWithEscapedUnderscoresIsMasked(t *testing.T) {
 	testkit.Equal(t, string(s.markdown(`hush\_hush\_0451`)), "<p>[secret]</p>\n")
 }
 
-func TestMarkdownMakesOnlyHarmlessElements(t *testing.T) {
+// harmful returns the first element of a page that is more than harmless, or "".
+func harmful(page string) string {
 	const allowed = " p em strong del code pre span a ul ol li blockquote h1 h2 h3 h4 h5 h6 hr br table thead tbody tr th td input " +
 		"href title target rel class align start type checked disabled "
+	for tokens := html.NewTokenizer(strings.NewReader(page)); tokens.Next() != html.ErrorToken; {
+		token := tokens.Token()
+		if token.Type != html.TextToken && !strings.Contains(allowed, " "+token.Data+" ") {
+			return token.String()
+		}
+		for _, a := range token.Attr {
+			value := strings.ToLower(a.Val)
+			if !strings.Contains(allowed, " "+a.Key+" ") || a.Key == "href" && !strings.HasPrefix(value, "http") && !strings.HasPrefix(value, "mailto:") {
+				return token.String()
+			}
+		}
+	}
+	return ""
+}
+
+func TestMarkdownMakesOnlyHarmlessElements(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{
 		"<script>", "<img src=x>", "<", ">", "[", "]", "(", ")", "![", "](", `"`, "'", "`", "```", "\n", "\n\n", " ", "*", "|", "-|-", "# ", "> ", "- [ ] ", "]: ",
 		"javascript:", "java&#115;cript:", "data:", "//", "http://a.example", "www.a.example", "a@b.example", "onclick=", "\\", "x",
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		out := string(rendererOnly().markdown(strings.Join(rapid.SliceOf(pieces).Draw(t, "pieces"), "")))
-		for tokens := html.NewTokenizer(strings.NewReader(out)); tokens.Next() != html.ErrorToken; {
-			token := tokens.Token()
-			if token.Type != html.TextToken && !strings.Contains(allowed, " "+token.Data+" ") {
-				t.Fatalf("%s in %s", token, out)
-			}
-			for _, a := range token.Attr {
-				if !strings.Contains(allowed, " "+a.Key+" ") || a.Key == "href" && !strings.HasPrefix(a.Val, "http") && !strings.HasPrefix(a.Val, "mailto:") {
-					t.Fatalf("%s in %s", token, out)
-				}
-			}
+		if element := harmful(out); element != "" {
+			t.Fatalf("%s in %s", element, out)
 		}
 	})
+}
+
+func FuzzMarkdownMakesOnlyHarmlessElements(f *testing.F) {
+	f.Add("# *a* <b>\n[![c](http://a.example \"d\")](javascript:e) <f@a.example> www.a.example\n\n[g]: //h\n")
+	f.Add("> 3. [x] ~~a~~ `b`\n\n| a |\n|--:|\n| &#34; |\n\n```go\nreturn \"<\"\n```")
+	s := rendererOnly()
+	f.Fuzz(func(t *testing.T, source string) { testkit.Equal(t, harmful(string(s.markdown(source))), "") })
 }
 
 func TestACommandIsNotColouredAsADiff(t *testing.T) {

@@ -6,6 +6,8 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/steward/steward/internal/base/testkit"
 	"github.com/steward/steward/internal/home"
@@ -76,4 +78,14 @@ func TestFailuresSayWhatToDo(t *testing.T) {
 		_, err := search(t, map[string]string{"STEWARD_SEARXNG_URL": base})
 		testkit.Fails(t, err, c.want)
 	}
+}
+
+func FuzzASnippetIsOneShortLine(f *testing.F) {
+	f.Add("<b>Vec<T></b> &amp; more<br>a&#10;b<script>x()</script> a < b <a href=")
+	f.Fuzz(func(t *testing.T, markup string) {
+		const limit = 20
+		if line := plain(markup, limit); utf8.RuneCountInString(line) > limit || !utf8.ValidString(line) || strings.ContainsFunc(line, unicode.IsControl) {
+			t.Errorf("got %q", line)
+		}
+	})
 }

@@ -3,8 +3,11 @@ package document_test
 import (
 	"archive/zip"
 	"fmt"
+	"io/fs"
+	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/steward/steward/internal/base/document/office"
 	"github.com/steward/steward/internal/base/testkit"
@@ -92,11 +95,30 @@ func TestBadOffice(t *testing.T) {
 }
 
 // FuzzOffice changes the XML and not the archive, whose checksums would stop it.
+// Each input replaces one part of a sample: its text, its styles, its links and so on.
 func FuzzOffice(f *testing.F) {
-	f.Add(sampleBody)
-	f.Add(sampleRows)
-	f.Fuzz(func(t *testing.T, xml string) {
-		_, _ = office.Markdown(t.Context(), []byte(docxOf(xml)))
-		_, _ = office.Markdown(t.Context(), []byte(xlsxOf(xml)))
+	type place struct {
+		parts []string // as zipOf takes them
+		at    int
+	}
+	var places []place
+	for _, file := range []string{docxOf(sampleBody), xlsxOf(sampleRows)} {
+		archive := testkit.Must(zip.NewReader(strings.NewReader(file), int64(len(file))))
+		var parts []string
+		for _, part := range archive.File {
+			parts = append(parts, part.Name, string(testkit.Must(fs.ReadFile(archive, part.Name))))
+		}
+		for at := 1; at < len(parts); at += 2 {
+			f.Add(uint8(len(places)), parts[at])
+			places = append(places, place{parts, at})
+		}
+	}
+	f.Fuzz(func(t *testing.T, which uint8, xml string) {
+		p := places[int(which)%len(places)]
+		parts := slices.Clone(p.parts)
+		parts[p.at] = xml
+		if text, err := office.Markdown(t.Context(), []byte(zipOf(parts...))); err == nil && !utf8.ValidString(text) {
+			t.Errorf("got %q", text)
+		}
 	})
 }
