@@ -11,8 +11,11 @@ import (
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
 	gfm "github.com/yuin/goldmark/extension/ast"
+	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
+
+	"github.com/steward/steward/internal/base/markdown"
 )
 
 const (
@@ -20,15 +23,16 @@ const (
 	narrowest  = 20 // deep nesting overflows the screen before it squeezes text further
 )
 
-var markdown = sync.OnceValue(func() goldmark.Markdown {
-	return goldmark.New(goldmark.WithExtensions(extension.Table, extension.Strikethrough))
+var markdownEngine = sync.OnceValue(func() goldmark.Markdown {
+	limited := markdown.NewParser(parser.DefaultBlockParsers(), parser.DefaultInlineParsers())
+	return goldmark.New(goldmark.WithParser(limited), goldmark.WithExtensions(extension.Table, extension.Strikethrough))
 })
 
 // Markdown renders text for a terminal that is width columns wide. It hides
 // nothing: links show their address, and HTML is shown as it was written.
 func Markdown(source string, width int) string {
 	r := renderer(Safe(source))
-	if rendered := r.blocks(markdown().Parser().Parse(text.NewReader(r)), min(width, widestText), "\n\n"); rendered != "" {
+	if rendered := r.blocks(markdownEngine().Parser().Parse(text.NewReader(r)), min(width, widestText), "\n\n"); rendered != "" {
 		return rendered
 	}
 	return strings.Trim(string(r), "\n") // such as the definitions of links

@@ -14,6 +14,7 @@ import (
 	"github.com/yuin/goldmark/renderer"
 	"github.com/yuin/goldmark/util"
 
+	"github.com/steward/steward/internal/base/markdown"
 	"github.com/steward/steward/internal/terminal/syntax"
 )
 
@@ -45,17 +46,18 @@ func highlight(language, source string) string {
 
 var markdownEngine = sync.OnceValue(func() goldmark.Markdown {
 	// These are the usual parsers without the two for HTML, which is then text like any other.
-	withoutHTML := parser.NewParser(
-		parser.WithBlockParsers(
+	withoutHTML := markdown.NewParser(
+		[]util.PrioritizedValue{
 			util.Prioritized(parser.NewSetextHeadingParser(), 100), util.Prioritized(parser.NewThematicBreakParser(), 200),
 			util.Prioritized(parser.NewListParser(), 300), util.Prioritized(parser.NewListItemParser(), 400),
 			util.Prioritized(parser.NewCodeBlockParser(), 500), util.Prioritized(parser.NewATXHeadingParser(), 600),
 			util.Prioritized(parser.NewFencedCodeBlockParser(), 700), util.Prioritized(parser.NewBlockquoteParser(), 800),
-			util.Prioritized(parser.NewParagraphParser(), 1000)),
-		parser.WithInlineParsers(
+			util.Prioritized(parser.NewParagraphParser(), 1000),
+		},
+		[]util.PrioritizedValue{
 			util.Prioritized(parser.NewCodeSpanParser(), 100), util.Prioritized(parser.NewLinkParser(), 200),
-			util.Prioritized(parser.NewAutoLinkParser(), 300), util.Prioritized(parser.NewEmphasisParser(), 500)),
-		parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...))
+			util.Prioritized(parser.NewAutoLinkParser(), 300), util.Prioritized(parser.NewEmphasisParser(), 500),
+		})
 	return goldmark.New(
 		goldmark.WithParser(withoutHTML),
 		goldmark.WithExtensions(extension.Strikethrough, extension.Linkify, extension.TaskList,
