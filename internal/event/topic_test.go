@@ -23,7 +23,8 @@ func FuzzAFilterMatchesAsItsRegexpWould(f *testing.F) {
 			if level == "#" {
 				pattern += "(/.*)?"
 				break
-			} else if level == "+" {
+			}
+			if level == "+" {
 				pattern += "/[^/]*"
 			} else {
 				pattern += "/" + regexp.QuoteMeta(level)
