@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/steward/steward"
+	"github.com/steward/steward/internal/base/plural"
 )
 
 // What model APIs accept. Any other image would fail the whole request.
@@ -120,7 +121,7 @@ func binaryPart(what, declaredType, encoded string) steward.Part {
 	if err != nil {
 		return note("left out: "+what, declaredType, "not valid base64")
 	}
-	size := fmt.Sprintf("%d bytes", len(data))
+	size := plural.Of(len(data), "byte")
 	// The bytes decide, since model APIs refuse an image with the wrong label.
 	switch actual := http.DetectContentType(data); {
 	case !slices.Contains(imageTypes, actual):

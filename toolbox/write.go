@@ -14,6 +14,7 @@ import (
 
 	"github.com/steward/steward"
 	"github.com/steward/steward/internal/base/document"
+	"github.com/steward/steward/internal/base/plural"
 )
 
 const bom = "\uFEFF"
@@ -120,7 +121,7 @@ func (b *box) change(ctx context.Context, t *target, before, after []byte) (stri
 	if err := t.replace(after, c.Mode); err != nil {
 		return "", err
 	}
-	return fmt.Sprintf("%s the file (%d bytes).", verb, len(after)), nil
+	return fmt.Sprintf("%s the file (%s).", verb, plural.Of(len(after), "byte")), nil
 }
 
 // inStyleOf gives text the byte-order mark, the line ends and the form of Unicode

@@ -22,14 +22,14 @@ func (a Action) Describe(v Vetting) string { return a.describe(a.Trigger.String(
 // Outline says when an action runs and what it does. Unlike [Action.Describe], it needs no vetting.
 func (a Action) Outline() string {
 	var s sheet
-	s.add("When", a.Trigger.String())
+	s.addWhen(a.Trigger.String())
 	s.add("Prompt", a.Prompt)
 	return s.String()
 }
 
 func (a Action) describe(when string, v Vetting) string {
 	var s sheet
-	s.add("When", when)
+	s.addWhen(when)
 	if !a.Enabled {
 		s.add("State", "disabled")
 	}
@@ -108,3 +108,5 @@ func (b *Book) NoDaemon() string {
 	}
 	return fmt.Sprintf("No daemon is running, so no action fires. Start one with `steward serve%s`, or for good with `steward service install%[1]s`.", bot)
 }
+
+func (s *sheet) addWhen(trigger string) { s.add("When", strings.TrimPrefix(trigger, "when ")) }

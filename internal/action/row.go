@@ -25,9 +25,12 @@ type Status struct {
 	Failures int        `json:"failures"`          // in a row
 	Last     *Firing    `json:"last"`
 	History  []Firing   `json:"history,omitempty"` // newest first
-	CostUSD  float64    `json:"cost_usd"`          // of its runs in the last 30 days
+	CostUSD  *float64   `json:"cost_usd"`          // of its runs in the last 30 days; nil if a model has no known price
 	Note     string     `json:"note,omitempty"`
 }
+
+// Waits says whether the run in progress waits for the user.
+func (s Status) Waits() bool { return s.Running != "" && s.Last != nil && s.Last.Status == "waiting" }
 
 // A Firing is one time that an action was due.
 type Firing struct {

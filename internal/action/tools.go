@@ -106,6 +106,8 @@ func (c clerk) summary(a Action, s Status) string {
 	switch {
 	case !a.Enabled:
 		facts = append(facts, "disabled")
+	case s.Waits():
+		facts = append(facts, "waits for the user")
 	case s.Running != "":
 		facts = append(facts, "running")
 	case s.Next != nil:

@@ -256,6 +256,14 @@ func TestUpdateChangesOnlyWhatIsGiven(t *testing.T) {
 	testkit.Equal(t, o.call("list_actions", `{"trigger_type": "file"}`), "odd: when "+o.workspace+"/inbox/*.pdf changes\n  plain: Do odd")
 }
 
+func TestARunThatWaitsIsNotListedAsRunning(t *testing.T) {
+	o := newOffice(t, job("a"))
+	for status, want := range map[string]string{"running": "; running;", "waiting": "; waits for the user;"} {
+		o.status = action.Status{Running: "r", Last: &action.Firing{Status: status}}
+		testkit.Contains(t, o.call("list_actions", `{}`), want)
+	}
+}
+
 func TestAWebhooksSecretIsKeptAndNeverShown(t *testing.T) {
 	o := newOffice(t, job("hook", `"trigger": {"type": "webhook", "secret": "hunter2"}`))
 	const change = `{"name": "hook", "trigger": {"type": "webhook", "payload_contains": "main"}}`

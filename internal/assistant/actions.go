@@ -152,9 +152,12 @@ func (a *Assistant) statuses(ctx context.Context, actions []action.Action, histo
 	if err != nil {
 		return nil, err
 	}
-	costs := map[string]float64{}
+	costs := map[string]*float64{}
+	for _, act := range actions {
+		costs[act.Name] = new(0.0)
+	}
 	for _, share := range spent.Actions {
-		costs[share.Name] = share.KnownCost
+		costs[share.Name] = share.Cost
 	}
 	statuses := make([]action.Status, len(actions))
 	for i, act := range actions {

@@ -91,7 +91,8 @@ func (d *driver) enqueueBackground(ctx context.Context, id string, in background
 	}
 	// Grants end with the run that has them, so the task gets none.
 	options := session.Options{
-		Workspace: d.Run.Workspace, Model: d.model.String(), Autonomy: d.autonomy, Context: d.context, Report: in.Report, Role: d.Run.Role,
+		Workspace: d.Run.Workspace, Model: d.model.String(), Autonomy: d.autonomy, Context: d.context, Report: in.Report,
+		Workings: session.Workings{Role: d.Run.Role},
 		MaxTurns: int(cmp.Or(in.MaxTurns, 50)), Seconds: int(cmp.Or(in.MaxSeconds, 300)),
 	}
 	if options.Outside, err = d.Outside(ctx); err != nil {

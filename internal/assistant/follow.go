@@ -135,9 +135,14 @@ type DoneEvent struct {
 
 // A StepEvent is news of a workflow's step.
 type StepEvent struct {
-	Type string `json:"type"`
+	Type    string `json:"type"`
+	Run     string `json:"run"`                // as in every event, the one that is followed
+	TaskRun string `json:"task_run,omitempty"` // which the log calls run
 	Progress
 }
+
+// Event returns the step as an event of a run.
+func (p Progress) Event(run string) StepEvent { return StepEvent{"step", run, p.Run, p} }
 
 func (f *Follower) add(kind string, event any) {
 	f.news = append(f.news, Told{f.at.String(), kind, event})
@@ -161,7 +166,7 @@ func (f *Follower) tellItem(item session.Item) {
 	step := Progress{Workflow: f.run, State: StepEnded}
 	if (item.Kind == kindStep || item.Kind == kindNotified) && json.Unmarshal(item.Body, &step.Entry) == nil {
 		f.at.item = item.Seq
-		f.add("step", StepEvent{"step", step})
+		f.add("step", step.Event(f.run))
 		return
 	}
 	if m.Role == steward.RoleAssistant && f.at.part == 0 {

@@ -14,7 +14,6 @@ import (
 
 	"github.com/steward/steward/internal/action"
 	"github.com/steward/steward/internal/assistant"
-	"github.com/steward/steward/internal/session"
 	"github.com/steward/steward/internal/terminal"
 	"github.com/steward/steward/internal/trigger"
 )
@@ -81,7 +80,7 @@ func (c *cli) listActions(ctx context.Context, a *assistant.Assistant, _ []strin
 			result = cmp.Or(s.Note, s.Last.Result)
 		}
 		rows = append(rows, act.Row(&s))
-		table = append(table, []string{act.Name, terminal.Line(act.Trigger.String(), 50), nextOf(act, s), last, dollars(&s.CostUSD), terminal.Line(result, 60)})
+		table = append(table, []string{act.Name, terminal.Line(act.Trigger.String(), 50), nextOf(act, s), last, dollars(s.CostUSD), terminal.Line(result, 60)})
 	}
 	for _, p := range file.Problems {
 		rows = append(rows, action.Row{Name: p.Name, Problem: &p})
@@ -97,7 +96,7 @@ func (c *cli) listActions(ctx context.Context, a *assistant.Assistant, _ []strin
 
 func nextOf(act action.Action, s action.Status) string {
 	switch {
-	case s.Running != "" && s.Last != nil && s.Last.Status == string(session.Waiting):
+	case s.Waits():
 		return "waits for you"
 	case s.Running != "":
 		return "running"
@@ -149,7 +148,7 @@ func (c *cli) showActionCommand() *cobra.Command {
 }
 
 func writeActionStatus(w io.Writer, act action.Action, s action.Status) {
-	rows := [][]string{{"Next", nextOf(act, s)}, {"30 days", dollars(&s.CostUSD)}}
+	rows := [][]string{{"Next", nextOf(act, s)}, {"30 days", dollars(s.CostUSD)}}
 	if s.Failures > 0 {
 		rows = append(rows, []string{"Failures", strconv.Itoa(s.Failures) + " in a row"})
 	}
@@ -262,7 +261,7 @@ func (c *cli) approveActionCommand() *cobra.Command {
 		return c.printLine(struct {
 			action.Row
 			Commands []string `json:"commands"`
-		}{act.Row(nil), append([]string{}, vetting.Commands...)}, "Approved %s. Its commands are granted until the script changes.", act.Key())
+		}{act.Row(nil), vetting.Commands}, "Approved %s. Its commands are granted until the script changes.", act.Key())
 	})
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "approve without being asked")
 	return cmd
@@ -286,9 +285,7 @@ func (c *cli) deleteAction(ctx context.Context, a *assistant.Assistant, args []s
 	if err := a.Actions.Delete(ctx, args[0]); err != nil {
 		return err
 	}
-	return c.printLine(struct {
-		Deleted string `json:"deleted"`
-	}{args[0]}, "Deleted %s.", args[0])
+	return c.printLine(named{args[0]}, "Deleted %s.", args[0])
 }
 
 func (c *cli) archiveActions(ctx context.Context, a *assistant.Assistant, _ []string) error {

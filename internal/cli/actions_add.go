@@ -96,7 +96,10 @@ func (f *actionForm) read(args []string, now time.Time) (action.Action, error) {
 		return action.Action{}, err
 	}
 	act, err := action.Parse(raw)
-	if err != nil {
+	if bad, ok := errors.AsType[*trigger.ValueError](err); ok && len(f.given()) > 0 {
+		name := cmp.Or(map[string]string{"expr": "cron", "and": "between", "path": "file"}[bad.Field], bad.Field)
+		return action.Action{}, fmt.Errorf("--%s is %q: %w", name, f.flags.Lookup(name).Value, bad.Err)
+	} else if err != nil {
 		return action.Action{}, err
 	}
 	act.CreatedBy, act.CreatedAt = cmp.Or(act.CreatedBy, "user"), now.Format(time.RFC3339)
@@ -146,6 +149,9 @@ func (f *actionForm) readTrigger(now time.Time) (t trigger.Trigger, err error) {
 		return t, errors.New("say when it runs, with --every, --at, --cron, --when, --file or --webhook")
 	} else if len(kinds) > 1 {
 		return t, fmt.Errorf("an action has one trigger; choose one of %s", strings.Join(kinds, " and "))
+	}
+	if flag := f.flags.Lookup(strings.TrimPrefix(kinds[0], "--")); strings.TrimSpace(flag.Value.String()) == "" {
+		return t, fmt.Errorf("%s is empty", kinds[0])
 	}
 	t = f.trigger
 	var idle []string // the flags that mean nothing to this trigger

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/steward/steward/internal/backup"
+	"github.com/steward/steward/internal/base/plural"
 	"github.com/steward/steward/internal/base/release"
 	"github.com/steward/steward/internal/terminal"
 )
@@ -83,13 +84,7 @@ func (c *cli) checkBackup(ctx context.Context, file string) error {
 }
 
 func archived(s backup.Summary) string {
-	some := func(n int, noun string) string {
-		if n != 1 {
-			noun += "s"
-		}
-		return fmt.Sprint(n, " ", noun)
-	}
-	return fmt.Sprintf("the database, %s and %s", some(s.Files, "file"), some(s.Reports, "report"))
+	return fmt.Sprintf("the database, %s and %s", plural.Of(s.Files, "file"), plural.Of(s.Reports, "report"))
 }
 
 func writeArchiveNotes(w io.Writer, s backup.Summary, lacking string) {

@@ -46,7 +46,7 @@ func (c *cli) showInbox(ctx context.Context, a *assistant.Assistant, _ []string)
 	if err != nil {
 		return err
 	}
-	return c.print(append([]session.Exchange{}, inbox...), func(w io.Writer) {
+	return c.print(inbox, func(w io.Writer) {
 		if len(inbox) == 0 {
 			c.note("Nothing is waiting.")
 		}

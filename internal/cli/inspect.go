@@ -51,7 +51,9 @@ func (c *cli) clearCacheCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return c.printLine(map[string]int{"cleared": cleared}, "Tool lists forgotten: %d.", cleared)
+		return c.printLine(struct {
+			Cleared int `json:"cleared"`
+		}{cleared}, "Tool lists forgotten: %d.", cleared)
 	})
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/steward/steward/internal/base/plural"
 	"github.com/steward/steward/internal/plugin"
 	"github.com/steward/steward/internal/terminal"
 )
@@ -50,7 +51,7 @@ func (c *cli) searchSkills(ctx context.Context, in plugin.Installer, words []str
 		if strings.HasSuffix(h.Source, ":"+h.Name) {
 			return []string{h.Source, h.Registry, terminal.Line(h.Description, 80)}
 		}
-		return []string{h.Source + " " + h.Name, h.Registry, fmt.Sprintf("%d installs", h.Installs)}
+		return []string{h.Source + " " + h.Name, h.Registry, plural.Of(h.Installs, "install")}
 	})
 }
 
@@ -148,11 +149,37 @@ func (c *cli) printOutcome(verb string) func(plugin.Outcome, error) error {
 		if err != nil {
 			return err
 		}
-		return c.printLine(o, "%s", describeOutcome(verb, o))
+		return c.printLine(outcomeOf(o), "%s", outcomeOf(o).describe(verb))
 	}
 }
 
-func describeOutcome(verb string, o plugin.Outcome) string {
+// An installation is what scripts are told of a [plugin.Record], in the words of plugin list.
+type installation struct {
+	Name        string   `json:"name"`
+	Source      string   `json:"source"`
+	Marketplace string   `json:"marketplace,omitempty"`
+	Ref         string   `json:"ref,omitempty"`
+	Pin         string   `json:"pin,omitempty"`
+	Commit      string   `json:"commit,omitempty"`
+	Hash        string   `json:"sha256,omitempty"`
+	Dir         string   `json:"dir"`
+	Servers     []string `json:"servers,omitempty"`
+}
+
+func installationOf(r plugin.Record) installation {
+	return installation{r.Name, r.Source, r.Marketplace, r.Ref, r.Pin(), r.Commit, r.Hash, r.Dir, r.ServerNames}
+}
+
+type installOutcome struct {
+	installation
+	Changed bool `json:"changed"`
+}
+
+func outcomeOf(o plugin.Outcome) installOutcome {
+	return installOutcome{installationOf(o.Record), o.Changed}
+}
+
+func (o installOutcome) describe(verb string) string {
 	if !o.Changed {
 		return o.Name + " is up to date."
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/steward/steward/internal/assistant"
+	"github.com/steward/steward/internal/base/plural"
 	"github.com/steward/steward/internal/home"
 	"github.com/steward/steward/internal/servers"
 )
@@ -201,11 +202,6 @@ func pairs(flag string, texts []string, separator string) (map[string]home.Scala
 	return out, nil
 }
 
-// named is the JSON of a command that has nothing more to say.
-type named struct {
-	Name string `json:"name"`
-}
-
 func (c *cli) restartServer(ctx context.Context, pool *servers.Pool, args []string) error {
 	tools, err := pool.Restart(ctx, args[0])
 	if err != nil {
@@ -215,7 +211,7 @@ func (c *cli) restartServer(ctx context.Context, pool *servers.Pool, args []stri
 	for _, tool := range tools {
 		row.Tools = append(row.Tools, tool.Name)
 	}
-	return c.printLine(row, "Server %s started, and has %d tools.", row.Name, len(tools))
+	return c.printLine(row, "Server %s started, and has %s.", row.Name, plural.Of(len(tools), "tool"))
 }
 
 func (c *cli) removeServer(ctx context.Context, a *assistant.Assistant, args []string) error {

@@ -183,7 +183,10 @@ func (c *cli) memoryExpireCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return c.printLine(map[string]any{"entity": entity, "retracted": retract}, "%s %s.", done, entity)
+			return c.printLine(struct {
+				Entity    string `json:"entity"`
+				Retracted bool   `json:"retracted"`
+			}{entity, retract}, "%s %s.", done, entity)
 		})
 	cmd.Flags().Var((*timeFlag)(&at), "at", "when it stopped being true, or when the version to retract was valid (default now)")
 	cmd.Flags().BoolVar(&retract, "retract", false, "record that it was a mistake, and never true")
@@ -201,8 +204,12 @@ func (c *cli) memoryLinkCommand() *cobra.Command {
 			if err := change(ctx, args[0], args[1], args[2], fromUser); err != nil {
 				return blameUser(err)
 			}
-			return c.printLine(map[string]any{"from": args[0], "relation": args[1], "to": args[2], "removed": remove},
-				"%s: %s.", done, strings.Join(args, " "))
+			return c.printLine(struct {
+				From     string `json:"from"`
+				Relation string `json:"relation"`
+				To       string `json:"to"`
+				Removed  bool   `json:"removed"`
+			}{args[0], args[1], args[2], remove}, "%s: %s.", done, strings.Join(args, " "))
 		})
 	cmd.Flags().BoolVar(&remove, "remove", false, "record that the link no longer holds")
 	return cmd
@@ -304,5 +311,7 @@ func (c *cli) saveToolResults(ctx context.Context, a *assistant.Assistant, args 
 	if on {
 		state = "on"
 	}
-	return c.printLine(map[string]bool{"save_tool_results": on}, "Saving of tool results is %s.", state)
+	return c.printLine(struct {
+		On bool `json:"save_tool_results"`
+	}{on}, "Saving of tool results is %s.", state)
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/steward/steward/internal/home"
 	"github.com/steward/steward/internal/memory"
 	"github.com/steward/steward/internal/terminal"
+	"github.com/steward/steward/internal/trigger"
 )
 
 func (c *cli) memoryReportCommands() []*cobra.Command {
@@ -25,8 +26,8 @@ func (c *cli) memoryReportCommands() []*cobra.Command {
 		c.command("show KEY", "Show a fact with its source and links", c.showEntity),
 		c.memoryAsOfCommand(),
 		c.memoryVizCommand(),
-		c.command("changes [HOURS]", "List what changed in the last HOURS (default 1)", c.memoryChanges),
-		c.command("late [MINUTES]", "List the facts learnt at least MINUTES late (default 30)", c.lateFacts),
+		c.command("changes [HOURS]", "List what changed in the last HOURS (default 1), or in a time such as 2d", c.memoryChanges),
+		c.command("late [MINUTES]", "List the facts learnt at least MINUTES late (default 30), or a time such as 2d", c.lateFacts),
 	}
 }
 
@@ -92,13 +93,16 @@ func (c *cli) memoryAsOfCommand() *cobra.Command {
 	return cmd
 }
 
-// span reads the optional argument that is a number of units.
+// span reads the optional argument that is a number of units, or a length of time with its own.
 func span(args []string, usual string, unit time.Duration) (time.Duration, error) {
-	n, ok := home.Amount.Parse(cmp.Or(optional(args, 0), usual))
-	if !ok {
-		return 0, usagef("%q is not %s", args[0], home.Amount.Want)
+	if n, ok := home.Amount.Parse(cmp.Or(optional(args, 0), usual)); ok {
+		return memory.Span(n, unit), nil
 	}
-	return memory.Span(n, unit), nil
+	length, err := trigger.ParseDuration(args[0])
+	if err != nil {
+		return 0, usagef("%q is neither %s nor a length of time: %w", args[0], home.Amount.Want, err)
+	}
+	return length, nil
 }
 
 func (c *cli) memoryChanges(ctx context.Context, a *assistant.Assistant, args []string) error {

@@ -118,7 +118,8 @@ A context level says how much is recalled into a turn: none, minimal, moderate o
 comprehensive. A request's level beats the session's, which beats the default.
 
 Standing instructions hold for all later requests. --remember, --list-mem and
---forget manage them, and send no request.`
+--forget manage them, and send no request. Flags may also follow the text of
+--remember, unless "--" comes before it.`
 	cmd.Example = `  steward pa "Why is the disk full?"
   steward pa --context none -- --force is in my logs, find what sets it
   steward pa --remember -- Always use metric units
@@ -142,6 +143,13 @@ Standing instructions hold for all later requests. --remember, --list-mem and
 
 func (p *paFlags) run(ctx context.Context, cmd *cobra.Command, args []string) error {
 	given := func(flag string) bool { return cmd.Flags().Changed(flag) && cmd.Flag(flag).Value.String() != "false" }
+	if given("remember") && cmd.ArgsLenAtDash() < 0 {
+		end := trailingFlags(cmd, args)
+		if err := cmd.Flags().Parse(args[end:]); err != nil {
+			return usageError{err}
+		}
+		args = args[:end]
+	}
 	chosen := slices.DeleteFunc(p.actions(), func(action paAction) bool { return !given(action.flag) })
 	if len(chosen) == 0 {
 		for _, pair := range [][2]string{{"scope", "remember"}, {"tag", "remember"}, {"supersedes", "remember"}, {"all", "list-mem"}} {
@@ -174,6 +182,26 @@ func (p *paFlags) run(ctx context.Context, cmd *cobra.Command, args []string) er
 		return err
 	}
 	return action.do(ctx, a, args)
+}
+
+// trailingFlags returns where the words end, and nothing follows but long flags of cmd with their values.
+// An instruction lasts, so a flag that was put after it must not become part of it.
+func trailingFlags(cmd *cobra.Command, args []string) int {
+	start := len(args)
+	for i := 0; i < len(args); i++ {
+		long, dashed := strings.CutPrefix(args[i], "--")
+		name, _, joined := strings.Cut(long, "=")
+		flag := cmd.Flag(name)
+		if !dashed || flag == nil {
+			start = len(args)
+			continue
+		}
+		start = min(start, i)
+		if !joined && flag.NoOptDefVal == "" {
+			i++ // its value
+		}
+	}
+	return start
 }
 
 func (p *paFlags) setContext(ctx context.Context, a *assistant.Assistant, _ []string) error {

@@ -89,9 +89,7 @@ func (c *cli) initIdentity(ctx context.Context, a *assistant.Assistant, overwrit
 	} else if err != nil {
 		return err
 	}
-	return c.printLine(struct {
-		Path string `json:"path"`
-	}{path}, "Wrote %s. Its comments say what you can edit.", path)
+	return c.printLine(located{path}, "Wrote %s. Its comments say what you can edit.", path)
 }
 
 func ignoreEOF(err error) error {

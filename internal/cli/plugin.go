@@ -72,8 +72,12 @@ const noMarketplaces = "There are no marketplaces; add one with steward plugin m
 func (c *cli) listMarketplaces(_ context.Context, in plugin.Installer, _ []string) error {
 	markets, problems := plugin.Marketplaces(in.Home)
 	c.noteEach(problems)
-	return printList(c, markets, noMarketplaces, []string{"MARKETPLACE", "PINNED AT", "REF", "SOURCE"},
-		func(m plugin.Record) []string { return []string{m.Name, m.Pin(), m.Ref, m.Source} })
+	rows := make([]installation, len(markets))
+	for i, m := range markets {
+		rows[i] = installationOf(m)
+	}
+	return printList(c, rows, noMarketplaces, []string{"MARKETPLACE", "PINNED AT", "REF", "SOURCE"},
+		func(m installation) []string { return []string{m.Name, m.Pin, m.Ref, m.Source} })
 }
 
 // updateMarketplaces goes on past one that fails.
@@ -86,12 +90,12 @@ func (c *cli) updateMarketplaces(ctx context.Context, in plugin.Installer, names
 			names = append(names, m.Name)
 		}
 	}
-	outcomes := []plugin.Outcome{}
+	var outcomes []installOutcome
 	for _, name := range names {
 		if o, err := in.UpdateMarketplace(ctx, name); err != nil {
 			failures = append(failures, err)
 		} else {
-			outcomes = append(outcomes, o)
+			outcomes = append(outcomes, outcomeOf(o))
 		}
 	}
 	if len(names) == 0 && len(failures) == 0 {
@@ -99,7 +103,7 @@ func (c *cli) updateMarketplaces(ctx context.Context, in plugin.Installer, names
 	}
 	return errors.Join(append(failures, c.print(outcomes, func(w io.Writer) {
 		for _, o := range outcomes {
-			fmt.Fprintln(w, describeOutcome("Updated", o))
+			fmt.Fprintln(w, o.describe("Updated"))
 		}
 	}))...)
 }

@@ -8,7 +8,18 @@ import (
 	"strings"
 	"time"
 
+	"github.com/steward/steward/internal/base/nonull"
 	"github.com/steward/steward/internal/terminal"
+)
+
+// These are the JSON of commands that have nothing more to say.
+type (
+	named struct {
+		Name string `json:"name"`
+	}
+	located struct {
+		Path string `json:"path"`
+	}
 )
 
 // print writes a command's result: value with --json, and otherwise what text writes.
@@ -32,7 +43,7 @@ func (c *cli) printJSON(value any, indent string) error {
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", indent)
-	if err := encoder.Encode(value); err != nil {
+	if err := encoder.Encode(nonull.Filled(value)); err != nil {
 		return err
 	}
 	_, err := io.WriteString(c.Out, terminal.SafeJSON(out.String()))
@@ -41,9 +52,6 @@ func (c *cli) printJSON(value any, indent string) error {
 
 // printList prints rows as a table, or as JSON. If there are none, it says so on stderr.
 func printList[T any](c *cli, rows []T, none string, header []string, cells func(T) []string) error {
-	if rows == nil {
-		rows = []T{}
-	}
 	return c.print(rows, func(w io.Writer) {
 		if len(rows) == 0 {
 			c.note(none)

@@ -75,7 +75,7 @@ func (c *cli) reportPath(_ context.Context, a *assistant.Assistant, args []strin
 		if err != nil {
 			return err
 		}
-		return c.printLine(map[string]string{"path": dir}, "%s", dir)
+		return c.printLine(located{dir}, "%s", dir)
 	}
 	r, err := reports.Find(args[0], "")
 	if err != nil {

@@ -21,7 +21,7 @@ type busyStep struct {
 // Step implements [assistant.Face]. A finished step gets a line, and those under
 // way share one that is redrawn.
 func (v *view) Step(p assistant.Progress) {
-	v.emit(assistant.StepEvent{Type: "step", Progress: p})
+	v.emit(p.Event(v.run))
 	watched := terminal.Is(v.Err) && !v.events
 	if watched && terminal.Styled(v.Err) {
 		v.track(p)

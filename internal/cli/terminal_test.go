@@ -82,10 +82,10 @@ func (s *screen) exits(status int) {
 func TestATerminalGetsProgressAndRenderedMarkdown(t *testing.T) {
 	api := testkit.NewAPI(t)
 	testkit.Isolate(t, api.Env())
-	api.Follow(testkit.Steps(testkit.Use("read_file", `{"path":"absent"}`), testkit.Say("- **bold** move")))
+	api.Follow(testkit.Steps(testkit.Use("read_file", `{"path":"absent \u0026 \"gone\""}`), testkit.Say("- **bold** move")))
 
 	s := onTerminal(t, t.TempDir(), "ask", "Go")
-	s.expect(`→ read_file {"path":"absent"}`, "")
+	s.expect(`→ read_file absent & "gone"`, "")
 	s.expect("✗ read_file", "")
 	s.expect("• bold move", "")
 	s.exits(0)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/steward/steward"
 	"github.com/steward/steward/internal/assistant"
+	"github.com/steward/steward/internal/chat"
 	"github.com/steward/steward/internal/session"
 	"github.com/steward/steward/internal/terminal"
 )
@@ -80,9 +81,11 @@ func (v *view) emit(line any) {
 	if v.events {
 		v.screen.Lock()
 		defer v.screen.Unlock()
-		v.broken = cmp.Or(v.broken, v.printJSON(line, ""))
+		v.broken = cmp.Or(v.broken, v.printEvent(line))
 	}
 }
+
+func (v *view) printEvent(event any) error { return v.printJSON(event, "") }
 
 func (v *view) Begin(run session.Run) {
 	v.run = run.ID
@@ -115,7 +118,8 @@ func (v *view) Show(event steward.Event) {
 		v.stream((*terminal.Stream).Drop)
 		v.Note(event.Text)
 	case steward.EventToolCall:
-		v.progress("→ " + event.Call.Name + " " + string(event.Call.Args))
+		call, gist := chat.Gist(*event.Call)
+		v.progress("→ " + call.Name + " " + gist)
 		v.quiet(time.Now())
 	case steward.EventToolResult:
 		if event.Result.IsError {
@@ -216,5 +220,5 @@ func (v *view) printReport(get func() (assistant.Report, error)) error {
 	if !v.events {
 		return v.printJSON(report, "  ")
 	}
-	return v.printJSON(assistant.DoneEvent{Type: string(steward.EventDone), Report: report}, "")
+	return v.printEvent(assistant.DoneEvent{Type: string(steward.EventDone), Report: report})
 }

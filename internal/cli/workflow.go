@@ -171,7 +171,5 @@ func (c *cli) deliver(drawing, output string, isPage bool, name string) error {
 	if err != nil {
 		return fmt.Errorf("writing %s: %w", output, err)
 	}
-	return c.printLine(struct {
-		Path string `json:"path"`
-	}{path}, "%s", path)
+	return c.printLine(located{path}, "%s", path)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/steward/steward"
 	"github.com/steward/steward/internal/assistant"
 	"github.com/steward/steward/internal/awl"
+	"github.com/steward/steward/internal/base/plural"
 	"github.com/steward/steward/internal/embedding"
 	"github.com/steward/steward/internal/goal"
 	"github.com/steward/steward/internal/home"
@@ -102,8 +103,8 @@ func (a patient) checkSafety(ctx context.Context) []Finding {
 		confined.Status, confined.Detail = Warning, "every shell command counts as host, and so needs approval: "+err.Error()
 	}
 	installed := plugin.Installed(a.Home)
-	return []Finding{finding("plugins and skills", plural(len(a.Skills().List()), "skill"), errors.Join(installed.Problems...)),
-		finding("permissions", plural(len(grants), "grant"), err), confined}
+	return []Finding{finding("plugins and skills", plural.Of(len(a.Skills().List()), "skill"), errors.Join(installed.Problems...)),
+		finding("permissions", plural.Of(len(grants), "grant"), err), confined}
 }
 
 func (a patient) checkMemory(ctx context.Context) Finding {
@@ -207,14 +208,7 @@ func (a patient) checkServers(ctx context.Context) []Finding {
 				findings = append(findings, Finding{"MCP server " + server.Name, Warning, warning})
 			}
 		}
-		findings = append(findings, finding("MCP server "+server.Name, fmt.Sprintf("%s, %d read-only", plural(len(server.Tools), "tool"), reading), server.Err))
+		findings = append(findings, finding("MCP server "+server.Name, fmt.Sprintf("%s, %d read-only", plural.Of(len(server.Tools), "tool"), reading), server.Err))
 	}
 	return findings
-}
-
-func plural(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
 }

@@ -54,7 +54,7 @@ func (m *Memory) Stats(ctx context.Context) (Stats, error) {
 
 // A Change is one step in what was believed of an entity.
 type Change struct {
-	At   time.Time `json:"at"`
+	At   time.Time `json:"time"`
 	What string    `json:"change"` // new, changed, restored, expired or retracted
 	Fact Item      `json:"fact"`   // as it became, or as it was if it was retracted
 }

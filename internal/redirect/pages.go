@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/steward/steward"
+	"github.com/steward/steward/internal/base/plural"
 )
 
 const (
@@ -50,7 +51,7 @@ func (c *call) collectPages(ctx context.Context) (output, error) {
 	if short != nil && (k.pages == 0 || ctx.Err() != nil || errors.Is(short, steward.ErrSuspended)) {
 		return output{}, short
 	}
-	k.note = fmt.Sprintf("Collected %d items from %d pages.", len(k.values), k.pages)
+	k.note = fmt.Sprintf("Collected %s from %s.", plural.Of(len(k.values), "item"), plural.Of(k.pages, "page"))
 	if k.total >= 0 {
 		k.note += fmt.Sprintf(" The server has %d in all.", k.total)
 	} else {

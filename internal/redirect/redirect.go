@@ -17,6 +17,7 @@ import (
 	"github.com/steward/steward/internal/base/clip"
 	"github.com/steward/steward/internal/base/jq"
 	"github.com/steward/steward/internal/base/lazy"
+	"github.com/steward/steward/internal/base/plural"
 )
 
 // Prompt explains the parameters to the model.
@@ -106,7 +107,7 @@ func (c *call) run(ctx context.Context, _ json.RawMessage) (steward.Result, erro
 		case err != nil:
 			summary.Text, summary.IsError = summary.Text+"\n"+unstored(c.source.Name, "saving to "+d.String(), err, out.shown(text)), true
 		default:
-			summary.Text += fmt.Sprintf("\nSaved to %s: %d bytes, %d lines.", d, len(text), lines(text))
+			summary.Text += fmt.Sprintf("\nSaved to %s: %s, %s.", d, plural.Of(len(text), "byte"), plural.Of(lines(text), "line"))
 		}
 	}
 	summary.Text = strings.TrimSpace(summary.Text)

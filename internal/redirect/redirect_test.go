@@ -70,7 +70,7 @@ func TestASavedResultIsNotShown(t *testing.T) {
 	effect, text := c.call(t, numbers(-1), `{"__save_to_file":"out.json","__write_to_report":"all.csv"}`)
 	const page = `{"total":5,"items":[0,1]}`
 	testkit.Equal(t, c.stored, []writing{{Path: "out.json", Content: page}, {Name: "all.csv", Format: "csv", Content: page}})
-	testkit.Equal(t, text, "Saved to out.json: 25 bytes, 1 lines.\nSaved to the report all.csv (csv): 25 bytes, 1 lines.")
+	testkit.Equal(t, text, "Saved to out.json: 25 bytes, 1 line.\nSaved to the report all.csv (csv): 25 bytes, 1 line.")
 	testkit.Equal(t, effect, steward.EffectOther)
 	testkit.Equal(t, []string{c.need.Also[0].Tool, c.need.Also[1].Tool}, []string{"write_file", "write_report"})
 }

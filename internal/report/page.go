@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/steward/steward/internal/base/plural"
 )
 
 // maxPage is less than the size at which a tool's result is cut.
@@ -17,7 +19,7 @@ func page(text string, offset, limit int) (string, error) {
 		return "The report is empty.", nil
 	}
 	if offset >= len(lines) {
-		return "", fmt.Errorf("offset %d is past the end; the report has %d lines", offset, len(lines))
+		return "", fmt.Errorf("offset %d is past the end; the report has %s", offset, plural.Of(len(lines), "line"))
 	}
 	var out strings.Builder
 	next := offset

@@ -9,6 +9,7 @@ import (
 
 	"github.com/steward/steward"
 	"github.com/steward/steward/internal/base/access"
+	"github.com/steward/steward/internal/base/plural"
 )
 
 type nameArgs struct {
@@ -131,7 +132,7 @@ func (t toolset) list(context.Context, struct{}) (string, error) {
 		if err := t.checkBounds(e.Path); err != nil {
 			return "", err
 		}
-		fmt.Fprintf(&out, "%s\t%d bytes\t%s\n", e.File(), e.Size, e.Modified.Format(time.RFC3339))
+		fmt.Fprintf(&out, "%s\t%s\t%s\n", e.File(), plural.Of(e.Size, "byte"), e.Modified.Format(time.RFC3339))
 	}
 	return out.String(), nil
 }

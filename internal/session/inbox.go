@@ -21,6 +21,13 @@ var ErrWaiting = fmt.Errorf("waiting for the user: %w", steward.ErrSuspended)
 // the question for later.
 type Prompter func(ctx context.Context, q access.Question) (access.Answer, error)
 
+// asked is a question as it is logged: with the fields that the inbox does not print.
+type asked struct {
+	access.Question
+	Key      string `json:"key"`
+	Bookmark string `json:"bookmark,omitempty"`
+}
+
 type answered struct {
 	ID string `json:"id"`
 	access.Answer
@@ -47,8 +54,10 @@ func exchanges(ctx context.Context, q store.Querier, run Run) ([]Exchange, error
 	}
 	var all []Exchange
 	for _, item := range questions {
-		e := Exchange{Asker: run.ID, Asked: item.Time}
-		err = errors.Join(err, json.Unmarshal(item.Body, &e.Question))
+		var a asked
+		err = errors.Join(err, json.Unmarshal(item.Body, &a))
+		e := Exchange{Question: a.Question, Asker: run.ID, Asked: item.Time}
+		e.Key, e.Bookmark = a.Key, a.Bookmark
 		all = append(all, e)
 	}
 	for _, item := range answers {
@@ -81,7 +90,7 @@ func (l *Lease) Ask(ctx context.Context, q access.Question, prompt Prompter) (ac
 		q.ID = earlier[n-1].ID
 	} else {
 		q.ID = store.NewID()[:8]
-		if err := l.Note(ctx, KindAsked, q); err != nil {
+		if err := l.Note(ctx, KindAsked, asked{q, q.Key, q.Bookmark}); err != nil {
 			return access.Answer{}, access.Halt(err)
 		}
 	}

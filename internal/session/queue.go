@@ -81,7 +81,7 @@ func insertRun(ctx context.Context, tx *sql.Tx, run Run, input []Note) error {
 	_, err := tx.ExecContext(ctx, `
 		INSERT INTO runs (id, session_id, parent_id, kind, status, prompt, options, input, subject, daemon, wake_at, machine, created_at, updated_at)
 		VALUES ($1, $2, $3, $4, 'queued', $5, $6, $7, $8, $9, $10, $11, $12, $12)`,
-		run.ID, run.Session, run.Parent, run.Kind, run.Prompt, store.JSON(run.Options), store.JSON(input), run.Subject, run.Daemon, run.Wake, run.Machine, run.Created)
+		run.ID, run.Session, run.Parent, run.Kind, run.Prompt, run.column(), store.JSON(input), run.Subject, run.Daemon, run.Wake, run.Machine, run.Created)
 	return err
 }
 

@@ -68,20 +68,32 @@ type Options struct {
 	Budget   *float64 `json:"budget_usd,omitempty"`  // instead of the setting
 	Channels []string `json:"channels,omitempty"`    // for its notifications
 
-	Context   string `json:"context,omitempty"`    // the level of recall
-	NoHistory bool   `json:"no_history,omitempty"` // the session's earlier messages are not sent
-
-	Planning bool   `json:"planning,omitempty"` // it and its children may only read
-	Report   string `json:"report,omitempty"`   // the one that a background task's answer is saved as
-
-	Role  Role   `json:"role,omitzero"`
-	Guest string `json:"client,omitempty"` // the MCP client that started it or its root, if the user did not
+	Context string `json:"context,omitempty"` // the level of recall
+	Report  string `json:"report,omitempty"`  // the one that a background task's answer is saved as
+	Guest   string `json:"client,omitempty"`  // the MCP client that started it or its root, if the user did not
 
 	Allow   []string `json:"allow,omitempty"`   // grants for this run and its children
 	Outside bool     `json:"outside,omitempty"` // its message comes of outside content
-	Scratch string   `json:"scratch,omitempty"` // a folder that counts as part of the workspace
 	Root    string   `json:"root,omitempty"`    // of a child: the ancestor that is nobody's child
-	Depth   int      `json:"depth,omitempty"`   // of a child: how many calls have led to it
+
+	Workings `json:"-"`
+}
+
+// Workings are the options that are stored but never printed, and so not promised to scripts.
+type Workings struct {
+	NoHistory bool   `json:"no_history,omitempty"` // the session's earlier messages are not sent
+	Planning  bool   `json:"planning,omitempty"`   // it and its children may only read
+	Role      Role   `json:"role,omitzero"`
+	Scratch   string `json:"scratch,omitempty"` // a folder that counts as part of the workspace
+	Depth     int    `json:"depth,omitempty"`   // of a child: how many calls have led to it
+}
+
+// column is how all of o is written to the database, and read from it.
+func (o *Options) column() any {
+	return store.JSON(&struct {
+		*Options
+		*Workings
+	}{o, &o.Workings})
 }
 
 // A Role is what limits an agent's run, and whatever that starts. An ordinary run has none.
@@ -110,7 +122,7 @@ const selectRuns = `SELECT id, session_id, parent_id, kind, status, prompt, answ
 func (r *Run) fields() []any {
 	return []any{
 		&r.ID, &r.Session, &r.Parent, &r.Kind, &r.Status, &r.Prompt, &r.Answer, &r.Error, &r.Created, &r.Updated, &r.Subject, &r.Erased,
-		&r.Daemon, &r.Wake, &r.Machine, &r.held, store.JSON(&r.Options),
+		&r.Daemon, &r.Wake, &r.Machine, &r.held, r.column(),
 	}
 }
 

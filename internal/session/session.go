@@ -47,7 +47,7 @@ type Session struct {
 	Title   string     `json:"title"`
 	Created store.Time `json:"created"`
 	Updated store.Time `json:"updated"`
-	Items   int        `json:"items"`
+	Items   int        `json:"item_count"`
 }
 
 func (s *Session) fields() []any { return []any{&s.ID, &s.Title, &s.Created, &s.Updated, &s.Items} }
@@ -179,17 +179,21 @@ func (s *Store) Delete(ctx context.Context, id string) error {
 		if _, err := sessionIn(ctx, tx, id); err != nil {
 			return err
 		}
-		err := idle(ctx, tx, id)
-		if err != nil {
+		if err := idle(ctx, tx, id); err != nil {
 			return err
 		}
-		_, err = tx.ExecContext(ctx, `
-			WITH RECURSIVE family (id, session_id) AS (
-				SELECT id, session_id FROM runs WHERE session_id = $1
-				UNION SELECT runs.id, runs.session_id FROM runs JOIN family ON runs.parent_id = family.id
-			) DELETE FROM sessions WHERE id = $1 OR id IN (SELECT session_id FROM family)`, id)
-		return err
+		return remove(ctx, tx, id)
 	})
+}
+
+// remove deletes a session, and those of its runs' descendants.
+func remove(ctx context.Context, tx *sql.Tx, id string) error {
+	_, err := tx.ExecContext(ctx, `
+		WITH RECURSIVE family (id, session_id) AS (
+			SELECT id, session_id FROM runs WHERE session_id = $1
+			UNION SELECT runs.id, runs.session_id FROM runs JOIN family ON runs.parent_id = family.id
+		) DELETE FROM sessions WHERE id = $1 OR id IN (SELECT session_id FROM family)`, id)
+	return err
 }
 
 // A Match is a message that holds the words of a search.

@@ -57,6 +57,16 @@ func (t *Trigger) UnmarshalJSON(data []byte) (err error) {
 	return err
 }
 
+// A ValueError is a field's text that cannot be used.
+type ValueError struct {
+	Field, Text string
+	Err         error
+}
+
+func (e *ValueError) Error() string { return fmt.Sprintf("%q is %q: %v", e.Field, e.Text, e.Err) }
+
+func (e *ValueError) Unwrap() error { return e.Err }
+
 // A parser reads several fields, and keeps the first error.
 type parser struct{ err error }
 
@@ -70,7 +80,7 @@ func required[T any](p *parser, name, text string, parse func(string) (T, error)
 	}
 	value, err := parse(text)
 	if err != nil {
-		p.err = fmt.Errorf("%q is %q: %w", name, text, err)
+		p.err = &ValueError{name, text, err}
 	}
 	return value
 }
@@ -86,18 +96,18 @@ func (p *parser) times(t *Trigger) {
 	t.zone = optional(p, "timezone", t.Timezone, parseZone, time.Local)
 	switch t.Type {
 	case Interval:
-		t.every = required(p, "every", t.Every, parseDuration)
+		t.every = required(p, "every", t.Every, ParseDuration)
 	case Schedule:
 		t.at = required(p, "at", t.At, parseClock)
 		t.days = required(p, "days", t.Days, parseDays)
 		t.calendar = weekly(t.at, t.days)
 	case IntervalRange:
-		t.every = required(p, "every", t.Every, parseDuration)
+		t.every = required(p, "every", t.Every, ParseDuration)
 		t.opens = required(p, "between", t.Between, parseClock)
 		t.closes = required(p, "and", t.And, parseClock)
 		t.days = optional(p, "days", t.Days, parseDays, everyDay)
 		if p.err == nil && t.opens == t.closes {
-			p.err = errors.New(`"between" and "and" are the same time, which leaves no window`)
+			p.err = &ValueError{"and", t.And, errors.New("it starts and ends at the same time, which leaves no window")}
 		}
 	case Once:
 		t.once = required(p, "at", t.At, func(text string) (time.Time, error) { return parseStamp(text, t.zone) })
@@ -118,7 +128,7 @@ var (
 
 func (p *parser) events(t *Trigger) {
 	t.pattern = optional(p, "payload_regex", t.PayloadRegex, regexp.Compile, nil)
-	t.quiet = optional(p, "debounce", t.Debounce, parseDuration, 0)
+	t.quiet = optional(p, "debounce", t.Debounce, ParseDuration, 0)
 	switch t.Type {
 	case File:
 		required(p, "path", t.Path, func(glob string) (bool, error) { return path.Match(glob, "") })

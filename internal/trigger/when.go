@@ -96,7 +96,7 @@ func parseSpan(text string, now time.Time) (time.Time, error) {
 	if m := andAHalf().FindStringSubmatch(strings.TrimSpace(text)); m != nil {
 		text = m[1] + ".5 " + m[2] + m[3]
 	}
-	d, err := parseDuration(text)
+	d, err := ParseDuration(text)
 	if err != nil {
 		return time.Time{}, err
 	}

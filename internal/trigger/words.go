@@ -44,7 +44,8 @@ func unit(name string) time.Duration {
 	return 0
 }
 
-func parseDuration(text string) (time.Duration, error) {
+// ParseDuration reads a length of time such as 90m, 1d2h or "2 weeks".
+func ParseDuration(text string) (time.Duration, error) {
 	var total float64
 	for rest := fold(text); rest != ""; {
 		term := durationTerm().FindStringSubmatch(rest)

@@ -158,13 +158,10 @@ func limitOf(r *http.Request) (int, error) { return wholeNumber(r, "limit", usua
 // paged is given one row more than the limit, if there is one, and then links to the next page.
 func paged[T any](r *http.Request, header http.Header, rows []T, limit int, parameter string, cursor func(T) string) []T {
 	if len(rows) <= limit {
-		return orEmpty(rows)
+		return rows
 	}
 	query := r.URL.Query()
 	query.Set(parameter, cursor(rows[limit-1]))
 	header.Set("Link", "<"+r.URL.EscapedPath()+"?"+query.Encode()+`>; rel="next"`)
 	return rows[:limit]
 }
-
-// orEmpty keeps a list from being null.
-func orEmpty[T any](rows []T) []T { return append([]T{}, rows...) }

@@ -20,7 +20,7 @@ func (s *Server) apiActions(r *http.Request, _ http.Header) (any, error) {
 		return nil, err
 	}
 	statuses, err := s.assistant.ActionStatuses(r.Context(), file.Actions)
-	rows := []action.Row{}
+	var rows []action.Row
 	for i, status := range statuses {
 		rows = append(rows, file.Actions[i].Row(&status))
 	}
@@ -84,17 +84,18 @@ func (s *Server) apiSearch(r *http.Request, _ http.Header) (_ any, err error) {
 		readTime(&q.Since, "since", query.Get("since"))); err != nil {
 		return nil, err
 	}
-	items, err := s.assistant.Memory.Search(r.Context(), q)
-	return orEmpty(items), err
+	return s.assistant.Memory.Search(r.Context(), q)
 }
 
 func (s *Server) apiRemember(r *http.Request, _ http.Header) (any, error) {
 	in, err := decode[struct {
-		Type, Key, Text string
-		Tags            []string
-		Confidence      float64
-		ValidFrom       string `json:"valid_from"`
-		ValidTo         string `json:"valid_to"`
+		Type       string   `json:"type"`
+		Key        string   `json:"key"`
+		Text       string   `json:"text"`
+		Tags       []string `json:"tags"`
+		Confidence float64  `json:"confidence"`
+		ValidFrom  string   `json:"valid_from"`
+		ValidTo    string   `json:"valid_to"`
 	}](r)
 	fact := memory.Fact{
 		Type: cmp.Or(in.Type, memory.Context), Key: in.Key, Text: in.Text, Tags: in.Tags, Confidence: in.Confidence,
@@ -107,8 +108,7 @@ func (s *Server) apiRemember(r *http.Request, _ http.Header) (any, error) {
 }
 
 func (s *Server) apiReports(*http.Request, http.Header) (any, error) {
-	entries, err := s.assistant.ReportFiles().List()
-	return orEmpty(entries), err
+	return s.assistant.ReportFiles().List()
 }
 
 func (s *Server) apiReport(r *http.Request, _ http.Header) (any, error) {

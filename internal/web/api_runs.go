@@ -14,7 +14,12 @@ import (
 )
 
 func (s *Server) apiStartRun(r *http.Request, header http.Header) (any, error) {
-	in, err := decode[struct{ Prompt, Session, Model, Autonomy string }](r)
+	in, err := decode[struct {
+		Prompt   string `json:"prompt"`
+		Session  string `json:"session"`
+		Model    string `json:"model"`
+		Autonomy string `json:"autonomy"`
+	}](r)
 	if err != nil {
 		return nil, err
 	} else if strings.TrimSpace(in.Prompt) == "" {
@@ -75,13 +80,13 @@ func (s *Server) apiResume(r *http.Request, header http.Header) (any, error) {
 }
 
 func (s *Server) apiUndo(r *http.Request, _ http.Header) (any, error) {
-	in, err := decode[struct{ Force bool }](r)
+	in, err := decode[struct {
+		Force bool `json:"force"`
+	}](r)
 	if err != nil {
 		return nil, err
 	}
-	undone, err := s.assistant.Undo(r.Context(), r.PathValue("run"), in.Force)
-	undone.Files = orEmpty(undone.Files)
-	return undone, err
+	return s.assistant.Undo(r.Context(), r.PathValue("run"), in.Force)
 }
 
 func (s *Server) apiSessions(r *http.Request, header http.Header) (any, error) {
@@ -115,12 +120,13 @@ func (s *Server) apiItems(r *http.Request, header http.Header) (any, error) {
 }
 
 func (s *Server) apiInbox(r *http.Request, _ http.Header) (any, error) {
-	inbox, err := s.assistant.Sessions.Inbox(r.Context())
-	return orEmpty(inbox), err
+	return s.assistant.Sessions.Inbox(r.Context())
 }
 
 func (s *Server) apiApprove(r *http.Request, header http.Header) (any, error) {
-	in, err := decode[struct{ Always bool }](r)
+	in, err := decode[struct {
+		Always bool `json:"always"`
+	}](r)
 	if err != nil {
 		return nil, err
 	}
@@ -129,7 +135,9 @@ func (s *Server) apiApprove(r *http.Request, header http.Header) (any, error) {
 }
 
 func (s *Server) apiDeny(r *http.Request, header http.Header) (any, error) {
-	in, err := decode[struct{ Reason string }](r)
+	in, err := decode[struct {
+		Reason string `json:"reason"`
+	}](r)
 	if err != nil {
 		return nil, err
 	}
@@ -138,7 +146,9 @@ func (s *Server) apiDeny(r *http.Request, header http.Header) (any, error) {
 }
 
 func (s *Server) apiAnswer(r *http.Request, header http.Header) (any, error) {
-	in, err := decode[struct{ Text string }](r)
+	in, err := decode[struct {
+		Text string `json:"text"`
+	}](r)
 	if err != nil {
 		return nil, err
 	} else if strings.TrimSpace(in.Text) == "" {

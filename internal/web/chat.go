@@ -53,7 +53,7 @@ func (s *Server) chatComplete(r *http.Request, _ http.Header) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return orEmpty(c.Complete(r.Context(), r.URL.Query().Get("line"))), nil
+	return c.Complete(r.Context(), r.URL.Query().Get("line")), nil
 }
 
 // completer is one chat for all requests, since a chat remembers the servers' prompts.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/steward/steward/internal/assistant"
+	"github.com/steward/steward/internal/base/nonull"
 	"github.com/steward/steward/internal/mcpserve"
 )
 
@@ -129,7 +130,7 @@ func (s *Server) health(w http.ResponseWriter, r *http.Request) {
 func reply(w http.ResponseWriter, status int, body any) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(body) // only a client that has gone makes this fail
+	_ = json.NewEncoder(w).Encode(nonull.Filled(body)) // only a client that has gone makes this fail
 }
 
 func refuse(w http.ResponseWriter, status int, why string) {

@@ -368,7 +368,6 @@ components:
         session: { type: string }
         parent: { type: string }
         root: { type: string }
-        depth: { type: integer, description: "Internal; it may change or go" }
         kind: { type: string, examples: [ask, action, workflow, background] }
         status: { $ref: "#/components/schemas/Status" }
         prompt: { type: string }
@@ -379,7 +378,6 @@ components:
         daemon: { type: boolean, description: The daemon takes it further whenever it can go on }
         wake: { $ref: "#/components/schemas/Time" }
         workspace: { type: string }
-        scratch: { type: string, description: "Internal; it may change or go" }
         model: { type: string, description: Only if one was chosen for this run }
         autonomy: { type: string }
         action: { type: string }
@@ -389,10 +387,7 @@ components:
         budget_usd: { type: number }
         channels: { $ref: "#/components/schemas/Texts" }
         context: { type: string }
-        no_history: { type: boolean, description: "Internal; it may change or go" }
-        planning: { type: boolean, description: "Internal; it may change or go" }
-        report: { type: string }
-        role: { type: object, description: "Internal; it may change or go" }
+        report: { type: string, description: "The report that a background task's answer is saved as" }
         machine: { type: string, description: "In a fleet, the only one whose workers may drive it" }
         client: { type: string, description: The MCP client that started it }
         allow: { $ref: "#/components/schemas/Texts" }
@@ -434,11 +429,13 @@ components:
             result: { $ref: "#/components/schemas/Result" }
         - type: object
           description: A workflow's step that has ended
-          required: [type, workflow, step, kind, state]
+          required: [type, run, workflow, step, kind, state]
           additionalProperties: true
           properties:
             type: { const: step }
-            workflow: { type: string }
+            run: { type: string }
+            workflow: { type: string, description: The run of the workflow that has the step }
+            task_run: { type: string, description: "The run of the step's task, if it is one" }
             step: { type: string }
             kind: { type: string }
             state: { const: ended }
@@ -461,13 +458,13 @@ components:
               copy: { type: string, description: "Where its later content is kept, if it was forced" }
     Session:
       type: object
-      required: [session, title, created, updated, items]
+      required: [session, title, created, updated, item_count]
       properties:
         session: { type: string }
         title: { type: string }
         created: { $ref: "#/components/schemas/Time" }
         updated: { $ref: "#/components/schemas/Time" }
-        items: { type: integer }
+        item_count: { type: integer }
     Item:
       type: object
       required: [session, seq, run, kind, time, body]
@@ -489,8 +486,6 @@ components:
         always: { type: string, description: What approving for good would grant }
         tool: { type: string }
         call_id: { type: string }
-        key: { type: string, description: "Internal; it may change or go" }
-        bookmark: { type: string, description: "Internal; it may change or go" }
         run: { type: string }
         session: { type: string }
         asked: { $ref: "#/components/schemas/Time" }
@@ -523,7 +518,7 @@ components:
         failures: { type: integer, description: In a row }
         last: { $ref: "#/components/schemas/Firing" }
         history: { type: array, items: { $ref: "#/components/schemas/Firing" } }
-        cost_usd: { type: number, description: Of the last 30 days }
+        cost_usd: { $ref: "#/components/schemas/Cost", description: Of the last 30 days }
         note: { type: string }
         file: { type: string }
         line: { type: integer }

@@ -65,8 +65,8 @@ type Question struct {
 	CallID  string   `json:"call_id"`
 	// Key is a hash of all that was shown and meant. An answer counts only
 	// while the call still gives the same one.
-	Key      string `json:"key"`
-	Bookmark string `json:"bookmark,omitempty"`
+	Key      string `json:"-"`
+	Bookmark string `json:"-"`
 }
 
 // An Answer settles a [Question].
