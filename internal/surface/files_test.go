@@ -4,14 +4,10 @@ import (
 	"encoding/json"
 	"errors"
 	"go/ast"
-	"go/importer"
 	"go/parser"
 	"go/token"
 	"go/types"
-	"io"
 	"log/slog"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -97,16 +93,9 @@ func _() error {
 `
 
 func TestTheManualsGoCompiles(t *testing.T) {
-	list := exec.CommandContext(t.Context(), "go", "list", "-deps", "-export", "-f", "{{.ImportPath}}={{.Export}}", "./config")
-	list.Dir, list.Stderr = repository, t.Output()
-	archives := map[string]string{}
-	for line := range strings.Lines(string(testkit.Must(list.Output()))) {
-		path, archive, _ := strings.Cut(strings.TrimSpace(line), "=")
-		archives[path] = archive
-	}
 	files := token.NewFileSet()
 	checker := types.Config{
-		Importer: importer.ForCompiler(files, "gc", func(path string) (io.ReadCloser, error) { return os.Open(archives[path]) }),
+		Importer: compiled(t, files, "./config"),
 		Error: func(err error) {
 			if !strings.Contains(err.Error(), "and not used") { // an excerpt stops early
 				t.Error(err)
