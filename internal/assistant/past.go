@@ -32,6 +32,34 @@ func (a *Assistant) Prune(ctx context.Context) {
 	}
 }
 
+// PruneSessions deletes the sessions of actions' runs that ended before a time,
+// except those that someone has gone on with, and returns how many it deleted.
+func (a *Assistant) PruneSessions(ctx context.Context, before time.Time) (deleted int, _ error) {
+	if now := time.Now(); before.After(now) {
+		before = now // or else a run that ends meanwhile would pass for settled
+	}
+	states, err := a.Schedule.Agenda.States(ctx)
+	if err != nil {
+		return 0, err
+	}
+	unsettled := map[string]bool{} // their results have yet to be recorded and notified
+	for _, state := range states {
+		unsettled[state.Run] = true
+	}
+	err = a.Sessions.Prune(ctx, store.Time{Time: before},
+		func(run session.Run) bool { return run.Action != "" && !unsettled[run.ID] },
+		func(sessions []string) error {
+			deleted += len(sessions)
+			for _, id := range sessions {
+				if err := a.Memory.ForgetConversation(context.WithoutCancel(ctx), id); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	return deleted, err
+}
+
 // An Undoing is what was taken back of a run.
 type Undoing struct {
 	Run   string      `json:"run"`

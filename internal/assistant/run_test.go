@@ -127,6 +127,49 @@ func TestUndoNeverWritesThroughALink(t *testing.T) {
 	testkit.Equal(t, b.read("$OUT/a"), "new")
 }
 
+func TestPruningTakesOnlyTheSessionsOfActionsThatAreOver(t *testing.T) {
+	b := newBot(t)
+	ctx := t.Context()
+	ofAction := func(replies ...testkit.Reply) assistant.Report {
+		b.api.Follow(testkit.Steps(append(replies, testkit.Say("finished"))...))
+		return b.report(b.Ask(ctx, assistant.Message{Text: "Go", Options: session.Options{Workspace: b.ws, Action: "job"}}, b))
+	}
+	old, continued, unsettled := ofAction(), ofAction(), ofAction()
+	b.ask(continued.Session, "standard")
+	state := testkit.Must(b.Schedule.Agenda.State(ctx, "job"))
+	state.Run = unsettled.ID
+	testkit.Check(t, b.Schedule.Agenda.Commit(ctx, state))
+	waiting, mine := ofAction(testkit.Use("ask_user", `{"question": "Which?"}`)), b.attempt("standard")
+	fork := testkit.Must(b.Sessions.Fork(ctx, old.Session, ""))
+	late := ofAction()
+	testkit.Must(b.DB.Exec(ctx, `UPDATE runs SET updated_at = $1 WHERE id = $2`, store.Time{Time: time.Now().Add(2 * time.Hour)}, late.ID))
+
+	testkit.Equal(t, testkit.Must(b.PruneSessions(ctx, time.Now().Add(time.Hour))), 1)
+	_, err := b.Sessions.Session(ctx, old.Session)
+	testkit.Fails(t, err, "not found")
+	for _, id := range []string{continued.Session, unsettled.Session, waiting.Session, mine.Session, fork.ID, late.Session} {
+		testkit.Must(b.Sessions.Session(ctx, id))
+	}
+	testkit.Equal(t, testkit.Must(b.Usage.OfRuns(ctx, []string{old.ID})).Requests, 1)
+}
+
+func TestAnAnswerHandsBackOnlyADaemonsRun(t *testing.T) {
+	b := newBot(t)
+	for _, daemons := range []bool{false, true} {
+		run := b.attempt("standard", `ask_user {"question": "Which?"}`)
+		want, requests := session.Done, len(b.api.Requests())+1
+		if daemons {
+			testkit.Check(t, b.Sessions.Entrust(t.Context(), run.ID))
+			want, requests = session.Queued, requests-1
+		}
+		outcome := b.Answer(t.Context(), b.inbox()[0].ID, "", access.Answer{Text: "That"}, b)
+		testkit.Check(t, outcome.Err)
+		testkit.Equal(t, outcome.HandedBack, daemons)
+		testkit.Equal(t, b.report(outcome).Status, want)
+		testkit.Equal(t, []int{len(b.api.Requests()), len(b.inbox())}, []int{requests, 0})
+	}
+}
+
 func TestOldTracesArePrunedAndCostsAreKept(t *testing.T) {
 	b := newBot(t)
 	var runs []string

@@ -6,6 +6,7 @@ import (
 	"io"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/steward/steward/internal/assistant"
 	"github.com/steward/steward/internal/session"
 	"github.com/steward/steward/internal/terminal"
+	"github.com/steward/steward/internal/usage"
 )
 
 func (c *cli) sessionsCommand() *cobra.Command {
@@ -40,7 +42,8 @@ func (c *cli) sessionsCommand() *cobra.Command {
 		search,
 		c.command("fork SESSION [NEW]", "Copy a session, to continue it another way", c.forkSession),
 		c.command("export SESSION", "Print a whole session as Markdown, or its log with --json", c.showSession(true)),
-		c.command("delete SESSION", "Delete a session and its runs, for good", c.deleteSession))
+		c.command("delete SESSION", "Delete a session and its runs, for good", c.deleteSession),
+		c.pruneSessionsCommand())
 	return explain(cmd, "A session is a conversation. To continue one, give its name to --session.",
 		"steward sessions search train tickets",
 		"steward sessions export trip > trip.md")
@@ -94,6 +97,27 @@ func (c *cli) deleteSession(ctx context.Context, a *assistant.Assistant, args []
 		return err
 	}
 	return c.printLine(s, "Deleted session %s.", s.ID)
+}
+
+func (c *cli) pruneSessionsCommand() *cobra.Command {
+	var keep string
+	cmd := c.command("prune", "Delete the sessions of actions' old runs, for good", func(ctx context.Context, a *assistant.Assistant, _ []string) error {
+		before, err := usage.PeriodStart(keep, time.Now())
+		if err != nil {
+			return usagef("--keep is %q, but must be a length such as 12h, 30d or 4w, or a first day such as 2027-01-31", keep)
+		}
+		deleted, err := a.PruneSessions(ctx, before)
+		if err != nil {
+			return err
+		}
+		return c.printLine(struct {
+			Deleted int `json:"deleted"`
+		}{deleted}, "Sessions deleted: %d.", deleted)
+	})
+	cmd.Flags().StringVar(&keep, "keep", "100d", "keep the runs that ended in this `period`: a length such as 12h, 30d or 4w, or a first day")
+	return explain(cmd, `Each run of an action has a session of its own. This leaves your conversations, a session that you
+have gone on with, runs that are not over, the actions' history, and the record of what was spent.`,
+		"steward sessions prune --keep 30d")
 }
 
 // writeTranscript writes a log's messages as Markdown.

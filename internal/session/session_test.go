@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -240,4 +241,23 @@ func TestADamagedItemDoesNotBlockItsSession(t *testing.T) {
 	testkit.Check(t, begin(t, s, "one").Release(t.Context(), Done, ""))
 	testkit.Must(s.DB.Exec(t.Context(), `UPDATE session_items SET body = '{"role":'`))
 	testkit.Equal(t, told(t, begin(t, s, "two")), []string{"two"})
+}
+
+func TestPruningGoesOnPastWhatItKeepsAndTakesChildren(t *testing.T) {
+	s, ctx := newStore(t), t.Context()
+	const roots = 2*pruneBatch + 1
+	testkit.Check(t, s.DB.Write(ctx, func(tx *sql.Tx) (err error) {
+		for i := range roots {
+			err = errors.Join(err, Enqueue(ctx, tx, Draft{Run: Run{ID: fmt.Sprintf("%04d", i)}}))
+		}
+		return errors.Join(err, Enqueue(ctx, tx, Draft{Run: Run{ID: "child", Parent: fmt.Sprintf("%04d", roots-1)}}))
+	}))
+	testkit.Must(s.DB.Exec(ctx, `UPDATE runs SET status = 'done'`))
+
+	told := 0
+	testkit.Check(t, s.Prune(ctx, store.Time{Time: time.Now().Add(time.Hour)},
+		func(run Run) bool { return run.ID >= fmt.Sprintf("%04d", pruneBatch) },
+		func(sessions []string) error { told += len(sessions); return nil }))
+	left := testkit.Must(store.First(ctx, s.DB, store.Column[int], `SELECT count(*) FROM sessions`))
+	testkit.Equal(t, []int{told, left}, []int{roots - pruneBatch, pruneBatch})
 }
