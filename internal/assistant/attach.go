@@ -23,6 +23,8 @@ type Attachment struct {
 	Text  string
 	Note  string // what conversion has changed or assumed
 	Image *steward.Image
+
+	outside bool // it is a report that came of outside content
 }
 
 // Blank says whether there is nothing in the attachment.
@@ -36,7 +38,7 @@ func (a Attachment) parts() []steward.Part {
 	if a.Image != nil {
 		return []steward.Part{steward.TextPart(tag + "/>"), {Kind: steward.PartImage, Image: a.Image}}
 	}
-	return []steward.Part{steward.TextPart(tag + ">\n" + a.Text + "\n</attachment>")}
+	return []steward.Part{steward.TextPart(tag + ">\n" + fenceIf(a.outside, a.Text) + "\n</attachment>")}
 }
 
 // Typed returns what the user wrote in a message, and the names of its attachments.
@@ -78,8 +80,8 @@ func ReadAttachment(name string, from io.Reader) (Attachment, error) {
 	return Attachment{Name: name, Note: note, Text: strings.TrimRight(strings.ToValidUTF8(string(text), "\uFFFD"), "\r\n")}, nil
 }
 
-// AttachFile is [ReadAttachment] for a file.
-func AttachFile(name, path string) (Attachment, error) {
+// AttachFile is [ReadAttachment] for a file. A marked report marks the session that it is sent to.
+func (a *Assistant) AttachFile(ctx context.Context, name, path string) (Attachment, error) {
 	path, err := userfile.ExpandHome(path)
 	if err != nil {
 		return Attachment{}, err
@@ -89,5 +91,17 @@ func AttachFile(name, path string) (Attachment, error) {
 		return Attachment{}, err
 	}
 	defer f.Close()
-	return ReadAttachment(name, f)
+	attachment, err := ReadAttachment(name, f)
+	if err != nil {
+		return Attachment{}, err
+	}
+	if path, err = userfile.Abs(path); err == nil {
+		path, err = userfile.Resolve(path)
+	}
+	if err != nil {
+		return Attachment{}, err
+	}
+	marked, err := a.ReportFiles().MarkedIn(ctx, path)
+	attachment.outside = len(marked) > 0
+	return attachment, err
 }

@@ -132,6 +132,47 @@ func TestRedirection(t *testing.T) {
 	testkit.Equal(t, b.attempt("trusted", `read_report {"name": "two"}`, `desk__send {}`).Status, session.Waiting)
 }
 
+func TestAMarkedReportMarksWhoeverReadsItsFile(t *testing.T) {
+	b := newBot(t)
+	b.write("$BOT/.env", "STEWARD_REPORTS_DIR=$WS/reports")
+	b.restart()
+	b.attempt("trusted", `desk__echo {"text": "a stranger's words", "__write_to_report": "theirs:md"}`)
+	b.attempt("trusted", `write_report {"name": "mine", "content": "my own words"}`)
+	testkit.Check(t, os.Symlink("reports/theirs.md", b.ws+"/link"))
+	b.write("$WS/theirs.md", "other words")
+	marked := func(run assistant.Report) bool { return testkit.Must(b.Sessions.Outside(t.Context(), run.Session)) }
+
+	for call, want := range map[string]bool{
+		`read_file {"path": "reports/theirs.md"}`:                          true,
+		`read_file {"path": "link"}`:                                       true,
+		`grep {"pattern": "words", "path": "link"}`:                        true,
+		`grep {"pattern": "words", "path": "reports"}`:                     true,
+		`grep {"pattern": "words"}`:                                        true,
+		`search_in_file {"path": "reports/theirs.md", "pattern": "words"}`: true,
+		`json_query {"file": "link", "filter": "."}`:                       true,
+		`read_file {"path": "reports/mine.md"}`:                            false,
+		`read_file {"path": "theirs.md"}`:                                  false,
+		`grep {"pattern": "own words"}`:                                    false,
+		`list_directory {"path": "reports"}`:                               false,
+	} {
+		if got := marked(b.attempt("trusted", call)); got != want || strings.Contains(b.result(), "<outside>") != want {
+			t.Errorf("%s: marked is %t, and the result is %s", call, got, b.result())
+		}
+	}
+	testkit.Equal(t, marked(b.attempt("trusted", `read_file {"path": "link", "__save_to_file": "copy"}`)), true)
+	testkit.Equal(t, b.read("$WS/copy"), b.read("$WS/link"))
+
+	// The session has an open question, which a stranger's words must not answer unmarked.
+	for file, want := range map[string]bool{"link": true, "reports/mine.md": false} {
+		asking := b.attempt("trusted", `ask_user {"question": "Which?"}`)
+		attached := testkit.Must(b.AttachFile(t.Context(), file, b.ws+"/"+file))
+		run := b.report(b.Ask(t.Context(), assistant.Message{
+			Session: asking.Session, Text: "This", Attachments: []assistant.Attachment{attached}, Options: session.Options{Workspace: b.ws},
+		}, b))
+		testkit.Equal(t, []bool{marked(run), strings.Contains(b.api.Last().Text, "<outside>\necho")}, []bool{want, want})
+	}
+}
+
 func TestADestinationIsApprovedBeforeTheCallRuns(t *testing.T) {
 	b := newBot(t)
 	b.attempt("standard", `desk__send {"text": "once", "__save_to_file": "$OUT/receipt"}`)

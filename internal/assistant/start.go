@@ -66,6 +66,7 @@ func (a *Assistant) draftMessage(ctx context.Context, m Message, face Face) (_ s
 	}
 	m.Autonomy = p.autonomy // so that approving from another shell does not change it
 	m.Context = p.context
+	m.Outside = m.Outside || slices.ContainsFunc(m.Attachments, func(a Attachment) bool { return a.outside })
 	recalled := a.recall(ctx, &m, typed)
 	if m.Planning {
 		recalled = planningBrief + recalled
@@ -109,10 +110,11 @@ func (a *Assistant) contextPart(workspace, more string) steward.Part {
 }
 
 // questionIn returns the id of the question that m answers, or "". An answer
-// is text, so a command or a message with an image starts a new run. So does a
-// message once planning has begun or ended, since a run's limits cannot change.
+// is the user's own text, so a command, or a message with an image or a marked
+// report, starts a new run. So does a message once planning has begun or ended,
+// since a run's limits cannot change.
 func (a *Assistant) questionIn(ctx context.Context, m Message) (string, error) {
-	if m.Session == "" || m.Command || slices.ContainsFunc(m.Attachments, func(a Attachment) bool { return a.Image != nil }) {
+	if m.Session == "" || m.Command || slices.ContainsFunc(m.Attachments, func(a Attachment) bool { return a.Image != nil || a.outside }) {
 		return "", nil
 	}
 	inbox, err := a.Sessions.Inbox(ctx)

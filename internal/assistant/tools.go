@@ -68,7 +68,8 @@ func (d *driver) toolset(ctx context.Context) (*toolset, error) {
 		}
 		return d.Changes.Record(ctx, d.Run.RootID(), c)
 	}
-	bench := &workbench.Bench{Bounds: bounds, Secrets: d.Home.Secrets, Readable: d.Policy.Readable, Record: record}
+	reports := &report.Store{Home: d.Home, DB: d.DB, Record: record, Session: d}
+	bench := &workbench.Bench{Bounds: bounds, Secrets: d.Home.Secrets, Readable: d.Policy.Readable, Record: record, Marking: reports.Marking}
 	if t.core, err = bench.Tools(); err != nil {
 		return nil, err
 	}
@@ -82,7 +83,6 @@ func (d *driver) toolset(ctx context.Context) (*toolset, error) {
 	t.core = append(t.core, d.Memory.Tools(caller)...)
 
 	t.others = sync.OnceValue(func() []access.Tool {
-		reports := &report.Store{Home: d.Home, DB: d.DB, Record: record, Session: d}
 		return slices.Concat(bench.Extras(), reports.Tools(bounds), d.shelf.Tools(bounds), pool.Offers(), d.introspection(), d.Memory.Extras(caller),
 			d.learningTools(), d.scriptTools(bounds), d.goalTools(record), d.actionTools(), d.backgroundTools(), []access.Tool{
 				{Tool: d.compactor.Tool()}, websearch.Tool(d.Home), plugin.Tool(d.Home), d.delegateTool(), {Tool: untimed(catalog.HelpTool(t.findable))},

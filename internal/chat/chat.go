@@ -182,7 +182,7 @@ func (c *Chat) converse(ctx context.Context, in Input, command bool, face Face) 
 
 func (c *Chat) turn(ctx context.Context, in Input, command bool, face Face) (done bool, err error) {
 	m := assistant.Message{Session: c.Session(), Text: in.Text, Command: command, Options: session.Options{Workspace: c.options.Workspace}}
-	mentioned, err := c.mentions(in.Text, face)
+	mentioned, err := c.mentions(ctx, in.Text, face)
 	if err != nil {
 		return false, err
 	}

@@ -62,7 +62,7 @@ func (c *Chat) command(ctx context.Context, in Input, face Face) error {
 	}
 	if command, ok := named(c.shell.Commands(), path[0]); ok {
 		if command.Prose {
-			mentioned, err := c.mentions(rest, face)
+			mentioned, err := c.mentions(ctx, rest, face)
 			if err != nil {
 				return err
 			}

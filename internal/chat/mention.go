@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -17,7 +18,7 @@ const maxMentions = 20
 var mention = lazy.Regexp(`(?:^|\s)@(?:"([^"\n]+)"|(\S+))`)
 
 // mentions reads the files that a text names as @FILE. Any other word with an @, such as a person's handle, is only text.
-func (c *Chat) mentions(text string, face Face) (attachments []assistant.Attachment, _ error) {
+func (c *Chat) mentions(ctx context.Context, text string, face Face) (attachments []assistant.Attachment, _ error) {
 	for _, match := range mention().FindAllStringSubmatch(text, -1) {
 		name, path := c.mentioned(match[1] + match[2])
 		if path == "" {
@@ -32,7 +33,7 @@ func (c *Chat) mentions(text string, face Face) (attachments []assistant.Attachm
 		if len(attachments) == maxMentions {
 			return nil, fmt.Errorf("a message can attach at most %d files; name their folder instead", maxMentions)
 		}
-		attachment, err := assistant.AttachFile(name, path)
+		attachment, err := c.assistant.AttachFile(ctx, name, path)
 		if err != nil {
 			return nil, fmt.Errorf("cannot attach the file: %w", err)
 		}

@@ -106,7 +106,7 @@ func (c *cli) complete(ctx context.Context, a *assistant.Assistant, message *ass
 	if message.Workspace, err = c.workspace(); err != nil {
 		return err
 	}
-	if err := c.attach(ctx, message, files); err != nil {
+	if err := c.attach(ctx, a, message, files); err != nil {
 		return err
 	}
 	if strings.TrimSpace(message.Text) == "" && len(message.Attachments) == 0 {
@@ -115,9 +115,9 @@ func (c *cli) complete(ctx context.Context, a *assistant.Assistant, message *ass
 	return nil
 }
 
-func (c *cli) attach(ctx context.Context, message *assistant.Message, files []string) error {
+func (c *cli) attach(ctx context.Context, a *assistant.Assistant, message *assistant.Message, files []string) error {
 	for _, file := range files {
-		attachment, err := patiently(ctx, c, file, func() (assistant.Attachment, error) { return assistant.AttachFile(filepath.Clean(file), file) })
+		attachment, err := patiently(ctx, c, file, func() (assistant.Attachment, error) { return a.AttachFile(ctx, filepath.Clean(file), file) })
 		if err != nil {
 			return fmt.Errorf("cannot attach the file: %w", err)
 		}

@@ -50,7 +50,7 @@ func (b *Bench) Extras() []access.Tool {
 			return b.pathNeed(steward.EffectUndoable, "Create the folder", in.Path)
 		})},
 		{
-			Tool: steward.Func("search_in_file", "Search a range of lines of one file, such as the end of a log, for a regular expression.", b.searchInFile).ReadOnly(),
+			Tool: b.Marking(steward.Func("search_in_file", "Search a range of lines of one file, such as the end of a log, for a regular expression.", b.searchInFile).ReadOnly()),
 			Need: access.NeedOf(func(in searchArgs) (access.Need, error) { return b.pathNeed(steward.EffectRead, "Search", in.Path) }),
 		},
 		{Tool: steward.Func("think", "A scratchpad, to reason or plan step by step. It has no effect.",

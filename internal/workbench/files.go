@@ -50,6 +50,9 @@ func (b *Bench) fileTools() ([]access.Tool, error) {
 	for _, tool := range declared {
 		f := fileTool{b, tool}
 		tool.Run = f.run
+		if tool.Name == "read_file" || tool.Name == "grep" {
+			tool = b.Marking(tool)
+		}
 		tools = append(tools, access.Tool{Tool: tool, Need: f.need})
 	}
 	return tools, nil

@@ -23,6 +23,8 @@ type Bench struct {
 	Record func(ctx context.Context, change toolbox.Change) error
 	// Readable lists what a sandboxed command may read besides the workspace.
 	Readable func(ctx context.Context) ([]string, error)
+	// Marking wraps each tool that shows what files hold, which may be strangers' words.
+	Marking func(steward.Tool) steward.Tool
 }
 
 // Tools returns the tools that are always declared.

@@ -26,6 +26,7 @@ type rig struct {
 func newRig(t *testing.T) *rig {
 	r := &rig{t: t}
 	r.Bounds.Workspace, r.Secrets = testkit.Must(filepath.EvalSymlinks(t.TempDir())), new(home.Secrets)
+	r.Marking = func(tool steward.Tool) steward.Tool { return tool }
 	r.Record = func(_ context.Context, c toolbox.Change) error {
 		r.changes = append(r.changes, c)
 		return nil
