@@ -112,21 +112,49 @@ func (db *DB) behind(ctx context.Context, q Querier) (map[string]int, error) {
 	return stored, nil
 }
 
-// migrate takes all steps in one transaction, so that a failure leaves the database to the older program.
+// migrate brings the tables up to date, after it has put a copy of any that exist in the folder snapshots.
 func (db *DB) migrate(ctx context.Context, snapshots string) error {
 	stored, err := db.behind(ctx, db.writer)
 	if stored == nil {
 		return err
 	}
-	if len(stored) > 0 && snapshots != "" {
-		path := filepath.Join(snapshots, fmt.Sprintf("state-%s-%s.db", time.Now().Format("20060102-150405"), NewID()[:4]))
-		if err = os.MkdirAll(snapshots, 0o700); err == nil {
-			err = db.Snapshot(ctx, path)
-		}
-		if err != nil {
-			return fmt.Errorf("it was not upgraded, because no copy of it could be made first: %w", err)
+	if len(stored) == 0 || snapshots == "" {
+		return db.upgrade(ctx)
+	}
+	name := fmt.Sprintf("state-%s-%s.db", time.Now().Format("20060102-150405"), NewID()[:4])
+	if err = os.MkdirAll(snapshots, 0o700); err == nil {
+		err = db.Snapshot(ctx, filepath.Join(snapshots, name))
+	}
+	if err != nil {
+		return fmt.Errorf("it was not upgraded, because no copy of it could be made first: %w", err)
+	}
+	if err := db.upgrade(ctx); err != nil {
+		return err
+	}
+	if err := pruneSnapshots(snapshots, name); err != nil {
+		return fmt.Errorf("it was upgraded, so try again, but an old copy of it could not be removed: %w", err)
+	}
+	return nil
+}
+
+// snapshotsKept is how many of the copies from before upgrades are kept.
+const snapshotsKept = 3
+
+// pruneSnapshots removes the oldest copies, but never the latest, whatever the
+// clock has done, nor a file with a name of someone else's making.
+func pruneSnapshots(dir, latest string) error {
+	older, err := fs.Glob(os.DirFS(dir), "state-????????-??????-????.db") // sorted, and so by time
+	older = slices.DeleteFunc(older, func(name string) bool { return name == latest })
+	for _, name := range older[:max(0, len(older)-(snapshotsKept-1))] {
+		if failure := os.Remove(filepath.Join(dir, name)); !errors.Is(failure, fs.ErrNotExist) { // another process may have been quicker
+			err = errors.Join(err, failure)
 		}
 	}
+	return err
+}
+
+// upgrade takes all steps in one transaction, so that a failure leaves the database to the older program.
+func (db *DB) upgrade(ctx context.Context) error {
 	return db.WriteDurably(ctx, func(tx *sql.Tx) error {
 		stored, err := db.behind(ctx, tx) // another process may have been quicker
 		if stored == nil {

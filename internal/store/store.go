@@ -67,7 +67,7 @@ type Options struct {
 	Schemas []Schema
 	// Complete says that the program has no other schemas, so any other in the database is a newer program's.
 	Complete bool
-	// Snapshots is the folder that gets a copy of the database before it is upgraded; "" for no copy.
+	// Snapshots is the folder that gets a copy of the database before it is upgraded, and keeps the latest few; "" for no copy.
 	Snapshots string
 }
 
