@@ -22,6 +22,7 @@ archives:
     wrap_in_directory: true
     files:
       - LICENSE
+      - { src: build/THIRD-PARTY-NOTICES, strip_parent: true }
       - README.md
       - CONTRIBUTING.md
       - docs
@@ -48,6 +49,8 @@ nfpms:
       - { src: build/completions/_steward, dst: /usr/share/zsh/site-functions/_steward, packager: rpm }
       - { src: LICENSE, dst: /usr/share/doc/steward/copyright, packager: deb }
       - { src: LICENSE, dst: /usr/share/licenses/steward/LICENSE, packager: rpm, type: license }
+      - { src: build/THIRD-PARTY-NOTICES, dst: /usr/share/doc/steward/THIRD-PARTY-NOTICES, packager: deb }
+      - { src: build/THIRD-PARTY-NOTICES, dst: /usr/share/licenses/steward/THIRD-PARTY-NOTICES, packager: rpm, type: license }
       - { src: README.md, dst: /usr/share/doc/steward/README.md }
       - { src: docs, dst: /usr/share/doc/steward/docs }
 

@@ -4,11 +4,13 @@ package main_test
 
 import (
 	"bytes"
+	"debug/buildinfo"
 	"encoding/json"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"strings"
 	"testing"
 
@@ -25,7 +27,7 @@ const (
 )
 
 // TestInstalling releases a copy of the checkout, and installs it in each way
-// that docs/install.md describes. It needs goreleaser, git and dpkg-deb.
+// that docs/install.md describes. It needs goreleaser, git, tar and dpkg-deb.
 func TestInstalling(t *testing.T) {
 	// The same for every build, so that each reuses what the last has compiled.
 	t.Setenv("CGO_ENABLED", "0")
@@ -54,6 +56,18 @@ func TestInstalling(t *testing.T) {
 			t.Errorf("the binary has %d bytes, and may have %d", size, maxStripped)
 		}
 		tryOut(t, program)
+
+		notices := testkit.ReadFile(t, filepath.Join(root, "usr/share/doc/steward/THIRD-PARTY-NOTICES"))
+		built := testkit.Must(buildinfo.ReadFile(program))
+		for _, linked := range append(built.Deps, &debug.Module{Path: "Go", Version: built.GoVersion}) {
+			if !strings.Contains(notices, "\n"+linked.Path+" "+linked.Version+"\n") {
+				t.Errorf("the notices lack %s %s", linked.Path, linked.Version)
+			}
+		}
+		archive := "steward_" + tag[1:] + "_linux_" + runtime.GOARCH
+		if run(t, repo, "tar", "-xzOf", "dist/"+archive+".tar.gz", archive+"/THIRD-PARTY-NOTICES") != strings.TrimSpace(notices) {
+			t.Error("the archive's notices are not the package's")
+		}
 	})
 
 	t.Run("go install from git", func(t *testing.T) {

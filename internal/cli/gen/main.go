@@ -1,4 +1,5 @@
-// Gen writes the man pages and the shell completions that go into the packages.
+// Gen writes the man pages, the shell completions and the dependencies' licences
+// that go into the packages. Run it at the top of the repository:
 //
 //	go run ./internal/cli/gen FOLDER
 //
@@ -42,7 +43,12 @@ func generate(dir string) error {
 			return err
 		}
 	}
+	licences, err := notices("./cmd/steward")
+	if err != nil {
+		return err
+	}
 	return errors.Join(
+		os.WriteFile(filepath.Join(dir, "THIRD-PARTY-NOTICES"), []byte(licences), 0o644),
 		root.GenBashCompletionFileV2(filepath.Join(completions, "steward.bash"), true),
 		root.GenZshCompletionFile(filepath.Join(completions, "_steward")),
 		root.GenFishCompletionFile(filepath.Join(completions, "steward.fish"), true),
