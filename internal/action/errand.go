@@ -7,11 +7,15 @@ import (
 	"strings"
 	"time"
 
+	"github.com/steward/steward/internal/base/lazy"
 	"github.com/steward/steward/internal/trigger"
 )
 
 // repeatWithin is how soon a second "in 2 hours" must follow the first to mean the same time.
 const repeatWithin = time.Minute
+
+// namedAfter is how many characters of its prompt name an errand that has no description.
+const namedAfter = 50
 
 // An errand is something for one time, as schedule_action and the older file describe it.
 type errand struct {
@@ -24,7 +28,7 @@ type errand struct {
 
 func (e errand) at(when string, channels []string) (Action, error) {
 	a := Action{
-		Name:       cmp.Or(firstOf(e.Description, 190), firstOf(e.Prompt, 50), "reminder"),
+		Name:       cmp.Or(firstOf(e.Description, 190), firstOf(e.Prompt, namedAfter), "reminder"),
 		Prompt:     e.Prompt,
 		RawTrigger: encode(writtenTrigger{Type: "once", At: when}),
 		Enabled:    true, Reminder: !e.ExecuteQuery, Notify: e.Notify == nil || *e.Notify,
@@ -34,6 +38,17 @@ func (e errand) at(when string, channels []string) (Action, error) {
 		a.Prompt += "\n\nSave the result as a report."
 	}
 	return Parse(a.written())
+}
+
+var numbered = lazy.Regexp(` \(\d+\)$`)
+
+// ReminderTitle returns the action's name, unless that only repeats the text that it would stand over.
+func (a Action) ReminderTitle() string {
+	name := numbered().ReplaceAllString(a.Name, "")
+	if name == firstOf(a.Prompt, namedAfter) || strings.EqualFold(strings.TrimRight(name, ".!"), strings.TrimRight(oneLine(a.Prompt), ".!")) {
+		return "Reminder"
+	}
+	return a.Name
 }
 
 type scheduleArgs struct {

@@ -203,7 +203,7 @@ func (s *Scheduler) prepare(ctx context.Context, f *firing) error {
 		return s.start(ctx, f)
 	}
 	f.see()
-	f.add(s.post(a, notify.Notification{Title: a.Name, Message: a.Prompt, Outside: a.Outside}))
+	f.add(s.post(a, notify.Notification{Title: a.ReminderTitle(), Message: a.Prompt, Outside: a.Outside}))
 	f.record.Outside = a.Outside
 	s.conclude(f, session.Done, a.Prompt, time.Now())
 	return nil

@@ -3,6 +3,7 @@ package schedule
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"sync"
 	"testing"
@@ -42,6 +43,22 @@ func TestRunFiresWithinATick(t *testing.T) {
 		testkit.Equal(r.t, r.expectNews("job", "job", "job", "job").Message, "Do it")
 		testkit.Equal(r.t, len(r.occasions), 0)
 	})
+}
+
+func TestAReminderDoesNotSayTheSameTwice(t *testing.T) {
+	const long = "Call the plumber about the leak under the kitchen sink, and ask for a quote"
+	for _, c := range []struct{ name, prompt, title string }{
+		{"Take the tea out", "Take the\ntea out", "Reminder"},
+		{"Take the tea out (2)", "Take the tea out", "Reminder"},
+		{"Take the tea out", "take the tea out.", "Reminder"},
+		{long[:49], long, "Reminder"},
+		{"Tea", "Tea is ready", "Tea"},
+	} {
+		simulate(t, fmt.Sprintf(`{"name": %q, "prompt": %q, "reminder": true, %s}`, c.name, c.prompt, hourly), func(r *rig) {
+			r.wait(time.Hour)
+			r.expectNews(c.title)
+		})
+	}
 }
 
 func TestTwoSchedulersShareNoSlot(t *testing.T) {
