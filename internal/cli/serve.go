@@ -26,7 +26,7 @@ func (c *cli) serveCommand() *cobra.Command {
 		signal.Notify(brokenPipe, syscall.SIGPIPE)
 		defer signal.Stop(brokenPipe)
 		if a.DB.Postgres() {
-			context.AfterFunc(ctx, c.limitStop)
+			c.limitStop(ctx, os.Exit)
 		}
 		err := daemon.Serve(ctx, a, daemon.Config{
 			Listen: address,
@@ -48,12 +48,14 @@ func (c *cli) serveCommand() *cobra.Command {
 To keep it running, use steward service install.`)
 }
 
-// limitStop ends a process that is still stopping after a while. Each thing that
-// it closes would wait for a database that is away, and for ever for one that hangs.
-func (c *cli) limitStop() {
-	time.Sleep(15 * time.Second)
-	c.note("The database does not answer, so the daemon ends without it. Its runs go on as after a crash.")
-	os.Exit(1)
+// limitStop ends a process that is still there a while after ctx has ended. Each thing
+// that it closes would wait for a database that is away, and for ever for one that hangs.
+func (c *cli) limitStop(ctx context.Context, exit func(status int)) {
+	context.AfterFunc(ctx, func() {
+		time.Sleep(15 * time.Second)
+		c.note("The database does not answer, so the daemon ends without it. Its runs go on as after a crash.")
+		exit(1)
+	})
 }
 
 func (c *cli) showNotification(n notify.Notification) {

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/steward/steward/internal/base/testkit"
@@ -92,6 +93,24 @@ func TestAChatsMessageOutlivesTheDaemon(t *testing.T) {
 	s.start()
 	s.reaches(reply.Run, session.Done)
 	testkit.Contains(t, s.conversation(reply.Session), "Here <strong>again</strong>")
+}
+
+func TestWorkingIsShownUntilThereIsText(t *testing.T) {
+	s := newSite(t)
+	working := func() bool { return strings.Contains(s.conversation("a"), `role="status">Working<`) }
+	pieces := make(chan string, 1)
+	finish := sync.OnceFunc(func() { close(pieces) })
+	defer finish()
+	s.api.Follow(testkit.Steps(testkit.Reply{Pieces: pieces}))
+	run := s.say("a", "Hello").Run
+	s.until("the sign", working)
+
+	pieces <- "So far, and so good. "
+	s.until("the first words", func() bool { return strings.Contains(s.conversation("a"), "So far") })
+	testkit.Equal(t, working(), false)
+	finish()
+	s.reaches(run, session.Done)
+	testkit.Equal(t, working(), false)
 }
 
 func TestStopCancelsWhatRunsAndWhatIsQueued(t *testing.T) {
