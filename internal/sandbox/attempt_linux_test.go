@@ -177,23 +177,15 @@ func rawCall(number uintptr, a, b int, c unsafe.Pointer) error {
 	return nil
 }
 
-// signalByOwner has the kernel send SIGIO to a process, and waits for it to die.
-// A newer Landlock lets every call succeed, and drops the signal.
+// signalByOwner has the kernel send SIGIO to a process, which it does before the write returns.
 func signalByOwner(own func(fd, pid int) error) func(string) error {
 	return onProcess(func(pid int) error {
-		death := []unix.PollFd{{Fd: int32(testkit.Must(unix.PidfdOpen(pid, 0))), Events: unix.POLLIN}}
 		pair := testkit.Must(unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM, 0))
 		if err := own(pair[0], pid); err != nil {
 			return err
 		}
 		testkit.Must(unix.FcntlInt(uintptr(pair[0]), unix.F_SETFL, unix.O_ASYNC))
-		testkit.Must(unix.Write(pair[1], []byte("x")))
-		for range 10 {
-			if n, _ := unix.Poll(death, 100); n > 0 {
-				return nil
-			}
-		}
-		return errors.New("it lives")
+		return second(unix.Write(pair[1], []byte("x")))
 	})
 }
 

@@ -3,18 +3,20 @@
 package sandbox
 
 import (
-	"context"
+	"bufio"
 	"fmt"
 	"net"
 	"os"
 	"os/exec"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/steward/steward/internal/base/process"
 	"github.com/steward/steward/internal/base/shell"
 	"github.com/steward/steward/internal/base/testkit"
 )
@@ -152,18 +154,46 @@ func TestProcessGuards(t *testing.T) {
 		`$SELF attempt memory $PID`, `$SELF attempt trace $PID`, `$SELF attempt renice $PID`,
 		`$SELF attempt limit $PID`, `$SELF attempt pin $PID`,
 		`kill -TERM -$PID`, `$SELF attempt tgkill $PID`, `$SELF attempt tkill $PID`, `$SELF attempt sigqueue $PID`,
-		`$SELF attempt pidfd $PID`, `$SELF attempt sigio $PID`, `$SELF attempt sigio-ex $PID`,
+		`$SELF attempt pidfd $PID`,
 		`$SELF attempt sysv`, `$SELF attempt keyring`, `$SELF attempt namespace`, `$SELF attempt capabilities`,
 	} {
 		t.Run(script, func(t *testing.T) {
 			w := newWorld(t)
-			bystander := exec.CommandContext(t.Context(), "sleep", "60")
-			bystander.SysProcAttr = &unix.SysProcAttr{Setpgid: true}
-			testkit.Check(t, bystander.Start())
-			t.Cleanup(func() { _ = bystander.Wait() })
-			w.env = []string{fmt.Sprint("PID=", bystander.Process.Pid)}
+			w.bystander()
 			// Not even the widest policy opens /proc.
 			w.refuses(Policy{Read: []string{"/"}}, script)
+		})
+	}
+}
+
+// bystander starts a process outside the sandbox, which scripts know as $PID.
+func (w *world) bystander() *exec.Cmd {
+	cmd := exec.CommandContext(w.Context(), "sleep", "600")
+	cmd.SysProcAttr = &unix.SysProcAttr{Setpgid: true}
+	testkit.Check(w, cmd.Start())
+	w.Cleanup(func() { _ = cmd.Wait() })
+	w.env = []string{fmt.Sprint("PID=", cmd.Process.Pid)}
+	return cmd
+}
+
+// A newer Landlock lets every call succeed and drops the signal, so only the
+// bystander can tell. The first fatal signal that it is sent decides its status.
+func TestAFileCannotSignalAnotherProcess(t *testing.T) {
+	for _, how := range []string{"sigio", "sigio-ex"} {
+		t.Run(how, func(t *testing.T) {
+			w, script := newWorld(t), "echo started; $SELF attempt "+how+" $PID"
+			diesOf := func(command func() *exec.Cmd) unix.Signal {
+				bystander := w.bystander()
+				out, _ := w.run(command())
+				testkit.Contains(t, out, "started")
+				testkit.Check(t, bystander.Process.Kill())
+				testkit.Fails(t, bystander.Wait(), "signal")
+				return bystander.ProcessState.Sys().(syscall.WaitStatus).Signal()
+			}
+			before := w.snapshot()
+			testkit.Equal(t, diesOf(func() *exec.Cmd { return w.confined(Policy{Read: []string{"/"}}, script) }), unix.SIGKILL)
+			testkit.Equal(t, w.snapshot(), before)
+			testkit.Equal(t, diesOf(func() *exec.Cmd { return w.command(script) }), unix.SIGIO)
 		})
 	}
 }
@@ -182,20 +212,22 @@ func TestNoDescendantOutlivesTheCommand(t *testing.T) {
 		})
 		t.Run(how+"/stopped", func(t *testing.T) {
 			w := newWorld(t)
-			ctx, stop := context.WithCancel(t.Context())
-			defer stop()
-			cmd := w.confined(w.enter(writeWork), leave+"; trap '' TERM; : > ready; sleep 60")
-			go func() {
-				for ; ctx.Err() == nil; time.Sleep(5 * time.Millisecond) {
-					if _, err := os.Stat(w.dir + "/ready"); err == nil {
-						stop()
-					}
-				}
-			}()
-			_, err := shell.Run(ctx, cmd, time.Minute, 1000)
-			testkit.Fails(t, err, "canceled")
+			cmd := w.confined(w.enter(writeWork), leave+"; trap '' TERM; echo ready; sleep 600")
+			out := testkit.Must(cmd.StdoutPipe())
+			group := testkit.Must(process.Start(cmd))
+			said, _ := bufio.NewReader(out).ReadString('\n')
+			// Unlike shell.Run, this waits for the supervisor, however busy the machine is.
+			group.Stop(time.Minute)
+			testkit.Equal(t, said, "ready\n")
+			testkit.Equal(t, cmd.ProcessState.ExitCode(), 128+int(unix.SIGKILL)) // so it ended by itself
 			testkit.Equal(t, w.survivor(), false)
 		})
+	}
+}
+
+func TestTheSupervisorHasTimeToCleanUpBeforeItIsKilled(t *testing.T) {
+	if 2*grace > shell.Grace {
+		t.Errorf("the command gets %v of the %v that the supervisor has", grace, shell.Grace)
 	}
 }
 

@@ -16,8 +16,8 @@ import (
 	"github.com/steward/steward/internal/base/process"
 )
 
-// grace is how long a command may take to clean up once it is told to end.
-const grace = 500 * time.Millisecond
+// Grace is how long a command, or a sandbox around it, may take to clean up once it is told to end.
+const Grace = 500 * time.Millisecond
 
 // Command prepares script to be run by bash, or by sh where there is no bash,
 // with a minimal environment and no input.
@@ -59,7 +59,7 @@ func Run(ctx context.Context, cmd *exec.Cmd, timeout time.Duration, maxOutput in
 	case <-ctx.Done():
 		err = ctx.Err()
 	}
-	group.Stop(grace)
+	group.Stop(Grace)
 	if err != nil {
 		return steward.Result{}, err
 	}

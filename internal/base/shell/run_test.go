@@ -6,6 +6,7 @@ import (
 	"bufio"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -116,9 +117,13 @@ func TestRunEndsTheGroup(t *testing.T) {
 		}
 	})
 	t.Run("on timeout", func(t *testing.T) {
-		got, err := runWatched(t.Context(), t, `echo so far; sleep 60 & sleep 60`, time.Second, func() {})
-		if err != nil || !got.IsError || !strings.HasPrefix(got.Text, "so far\n[Timed out after 1s") {
-			t.Errorf("got %+v, %v", got, err)
+		// On a busy machine the time may be up before the script has begun, and then it gets more.
+		for timeout, begun := 100*time.Millisecond, false; !begun && !t.Failed(); timeout *= 2 {
+			got, err := runWatched(t.Context(), t, `echo so far; sleep 600 & echo >&3; sleep 600`, timeout, func() { begun = true })
+			want := fmt.Sprintf("[Timed out after %v ", timeout)
+			if err != nil || !got.IsError || !strings.Contains(got.Text, want) || begun && !strings.HasPrefix(got.Text, "so far\n"+want) {
+				t.Errorf("got %+v, %v", got, err)
+			}
 		}
 	})
 	t.Run("on cancel, though it ignores SIGTERM", func(t *testing.T) {
