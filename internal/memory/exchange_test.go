@@ -113,11 +113,23 @@ func TestImportingAsEditorsSave(t *testing.T) {
 	}
 }
 
+func TestAnImportedLineHasLimits(t *testing.T) {
+	f := setUp(t)
+	_, err := f.load("\n" + strings.Repeat(" ", 64<<20+1))
+	testkit.Fails(t, err, "in.jsonl:2: the line is longer than 64 MB")
+	_, err = f.load(`{"data":` + strings.Repeat("[", 10_000))
+	testkit.Fails(t, err, "exceeded max depth")
+}
+
 func FuzzImportingTwiceAddsNothing(f *testing.F) {
-	f.Add(`{"kind": "fact", "type": "pet", "key": "rex", "text": "A dog", "valid_from": "2020-01-01"}` + "\r" + `{"kind": "turn", "text": "Hi"}`)
+	f.Add(`{"kind": "fact", "type": "pet", "key": "rex", "text": "A dog", "valid_from": "2020-01-01"}` + "\r" + `{"id": "1", "conversation": "c", "text": "Hi"}`)
+	f.Add(`{"type": "pet", "key": "a", "text": "A", "tags": ["x"], "data": {"n": 1}, "tx_from": "2020-01-01", "tx_to": "2021-01-01"}` + "\n" +
+		`{"type": "pet", "key": "b", "text": "B"}` + "\n" + `{"from": "pet:a", "relation": "likes", "to": "pet:b"}`)
 	f.Add("\uFEFF[1]\n\xff")
+	// The inputs share a database, since making one takes far longer than an import.
+	f.Setenv("STEWARD_HOME", f.TempDir())
+	m := open(f)
 	f.Fuzz(func(t *testing.T, text string) {
-		m := setUp(t)
 		if _, err := m.Import(t.Context(), "file", strings.NewReader(text)); err != nil {
 			if !errors.As(err, new(*userfile.Error)) {
 				t.Errorf("this names no line: %v", err)

@@ -23,6 +23,7 @@ func TestReadForeign(t *testing.T) {
 		`{"servers": {"a": {"command": "a", "env": {"K": "${config:k}"}}}}`:                                                "only the editor knows",
 		`{"servers": {"a": {"command": "a", "args": "b"}}}`:                                                                "args is a list",
 		"{\"servers\": {\n\"a\": hunter2}}":                                                                                "mcp.json:2: this is not JSON",
+		"\n" + strings.Repeat("[", 201):                                                                                    "mcp.json:2: this is nested more than 200 deep",
 		`{"theme": "dark"}`:                                                                                                "there is nothing under",
 	} {
 		path := filepath.Join(dir, ".cursor", "mcp.json")

@@ -3,6 +3,7 @@ package terminal
 import (
 	"math/rand/v2"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -34,6 +35,21 @@ func FuzzMarkdownObeysNothing(f *testing.F) {
 	f.Fuzz(func(t *testing.T, source string) {
 		if rendered := ownSequence.ReplaceAllString(Markdown(source, 30), ""); strings.ContainsFunc(rendered, unsafe) {
 			t.Errorf("%q gave %q", source, rendered)
+		}
+	})
+}
+
+func FuzzAFlowObeysNothingHoweverItIsCut(f *testing.F) {
+	f.Add("So:\r\n```go\r\n/* a\x1b\r\n */\n```\n\n1. é\n\n   ~~~\n\n| a |\n|-|\n\u009b", uint8(2))
+	f.Fuzz(func(t *testing.T, source string, size uint8) {
+		var flow Flow
+		var lines []string
+		for piece := range slices.Chunk([]byte(source), 1+int(size)) {
+			lines = append(lines, flow.Add(string(piece), 30)...)
+		}
+		shown := strings.Join(slices.Concat(lines, flow.Tail(30, 5), flow.Flush(30)), "\n")
+		if strings.ContainsFunc(ownSequence.ReplaceAllString(shown, ""), unsafe) {
+			t.Errorf("%q gave %q", source, shown)
 		}
 	})
 }
