@@ -14,14 +14,20 @@ import (
 // tick is the finest difference that a stored time can show.
 const tick = time.Microsecond
 
-// ParseTime reads an RFC 3339 time or a date. Without a zone it is local time,
-// and "" is the zero time.
+var layouts = []string{
+	time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05",
+	"2006-01-02T15:04Z07:00", "2006-01-02T15:04Z0700", "2006-01-02T15:04", time.DateOnly,
+}
+
+// ParseTime reads a date, or an RFC 3339 time that may lack its seconds. Without
+// a zone it is local time, and "" is the zero time.
 func ParseTime(text string) (time.Time, error) {
 	if text == "" {
 		return time.Time{}, nil
 	}
 	normal := strings.Replace(strings.ToUpper(strings.TrimSpace(text)), " ", "T", 1)
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
+	normal = strings.NewReplacer(" +", "+", " -", "-", " UTC", "Z").Replace(normal)
+	for _, layout := range layouts {
 		if t, err := time.ParseInLocation(layout, normal, time.Local); err == nil && storable(exact(t)) {
 			return exact(t), nil
 		}
