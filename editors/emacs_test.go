@@ -27,6 +27,7 @@ func TestEmacsCompilesTheModeWithoutWarnings(t *testing.T) {
 
 func TestEmacsPassesTheModesTests(t *testing.T) {
 	bin := t.TempDir()
+	t.Setenv("CGO_ENABLED", "0")
 	run(t, "go", "build", "-o", bin, "../cmd/steward")
 	testkit.Isolate(t, testkit.NewAPI(t).Env())
 	t.Setenv("PATH", bin+string(os.PathListSeparator)+os.Getenv("PATH"))

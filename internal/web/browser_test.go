@@ -52,10 +52,14 @@ func (s *site) stranger() *browser {
 	if err != nil {
 		s.t.Fatalf("%v; run .ci/install", err)
 	}
+	// Chromium leaves a socket there, for which the path of the test's own folder is too long.
+	tmp := testkit.Must(os.MkdirTemp("", "chromium")) //nolint:usetesting // see above
+	s.t.Cleanup(func() { os.RemoveAll(tmp) })
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(s.t.Context()), 5*time.Minute)
 	s.t.Cleanup(cancel)
 	ctx, quit := chromedp.NewContext(ctx, chromedp.WithAllocatorOptions(chromedp.ExecPath(program), chromedp.DisableGPU, chromedp.WindowSize(1280, 900),
-		chromedp.StartTimeout(time.Minute), chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true), chromedp.Flag("hide-scrollbars", true),
+		chromedp.Env("TMPDIR="+tmp), chromedp.StartTimeout(time.Minute),
+		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true), chromedp.Flag("hide-scrollbars", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))) // whatever goes wrong, nothing leaves the machine
 	b := &browser{ctx: ctx, t: s.t, site: s}
 	s.t.Cleanup(func() {
