@@ -53,7 +53,7 @@ func (s *site) stranger() *browser {
 		s.t.Fatalf("%v; run .ci/install", err)
 	}
 	// Chromium leaves a socket there, for which the path of the test's own folder is too long.
-	tmp := testkit.Must(os.MkdirTemp("", "chromium")) //nolint:usetesting // see above
+	tmp := testkit.Must(os.MkdirTemp("", "chromium"))
 	s.t.Cleanup(func() { os.RemoveAll(tmp) })
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(s.t.Context()), 5*time.Minute)
 	s.t.Cleanup(cancel)

@@ -20,7 +20,8 @@ func (s *site) raw(target, rest string) string {
 	conn := testkit.Must(new(net.Dialer).DialContext(s.t.Context(), "tcp", address))
 	defer conn.Close()
 	go fmt.Fprintf(conn, "%s HTTP/1.1\r\nHost: %s\r\nAuthorization: Bearer %s\r\nConnection: close\r\n%s", target, address, s.Token, rest)
-	response := testkit.Must(http.ReadResponse(bufio.NewReader(conn), nil))
+	response, err := http.ReadResponse(bufio.NewReader(conn), nil)
+	testkit.Check(s.t, err)
 	defer response.Body.Close()
 	body, _ := io.ReadAll(response.Body) // one with no length may end in a reset
 	return response.Status + " " + string(body)
