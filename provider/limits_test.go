@@ -40,6 +40,13 @@ func TestAnEndlessReplyIsRefusedForGood(t *testing.T) {
 	}
 }
 
+func TestEndlessEventsAreRefusedForGood(t *testing.T) {
+	got := wiretest.Failure(t, formats[0].reading(&endless{text: ": " + strings.Repeat("x", 1<<16) + "\n\n"}), wiretest.Ask())
+	if got.Temporary || !strings.Contains(got.Message, "limit of 256 MB") {
+		t.Errorf("got %#v", got)
+	}
+}
+
 func TestAReplyNestedTooDeeplyIsRefused(t *testing.T) {
 	deep := `{"a":` + strings.Repeat("[", 10_000) + strings.Repeat("]", 10_000) + "}"
 	eachFormat(t, func(t *testing.T, f format) {

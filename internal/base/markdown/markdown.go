@@ -17,7 +17,7 @@ const (
 
 // NewParser returns a parser that has these parsers of blocks and of inlines, within the limits.
 func NewParser(blocks, inlines []util.PrioritizedValue) parser.Parser {
-	options := []parser.Option{parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...)}
+	options := []parser.Option{parser.WithParagraphTransformers(util.Prioritized(definitions{}, 100))}
 	for _, p := range blocks {
 		options = append(options, parser.WithBlockParsers(util.Prioritized(shallow{p.Value.(parser.BlockParser)}, p.Priority)))
 	}
@@ -63,5 +63,14 @@ func (p sparing) CloseBlock(parent ast.Node, block text.Reader, pc parser.Contex
 	pc.Set(marksSeen, 0)
 	if closer, ok := p.InlineParser.(parser.CloseBlocker); ok {
 		closer.CloseBlock(parent, block, pc)
+	}
+}
+
+// definitions finds those of links in a paragraph of at most maxMarks lines.
+type definitions struct{}
+
+func (definitions) Transform(paragraph *ast.Paragraph, reader text.Reader, pc parser.Context) {
+	if paragraph.Lines().Len() <= maxMarks {
+		parser.LinkReferenceParagraphTransformer.Transform(paragraph, reader, pc)
 	}
 }

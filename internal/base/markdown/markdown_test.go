@@ -33,6 +33,11 @@ func TestWhatLiesBeyondALimitIsText(t *testing.T) {
 	}
 }
 
+func TestTooManyDefinitionsAreText(t *testing.T) {
+	testkit.Equal(t, html(t, limited, strings.Repeat("[a]: b\n", 1000)), "")
+	testkit.Equal(t, strings.Count(html(t, limited, strings.Repeat("[a]: b\n", 1001)), "[a]: b"), 1001)
+}
+
 func FuzzLimitsChangeOnlyWhatPassesThem(f *testing.F) {
 	f.Add("# a\n> 1. [b](c) *d*\n>    - `e` <f>\n\ng\n===\n[h]: i\n", uint8(0))
 	f.Add("- a\n- b\n\n    c\n-\n```", uint8(63))

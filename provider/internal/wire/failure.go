@@ -148,8 +148,8 @@ func cutOff(err error) error {
 }
 
 // tooLarge is not temporary: no model writes that much, so it would only come again.
-func tooLarge() error {
-	return &steward.APIError{Message: fmt.Sprintf("the reply is larger than the limit of %d MB; check the base URL", maxBody>>20)}
+func tooLarge(limit int) error {
+	return &steward.APIError{Message: fmt.Sprintf("the reply is larger than the limit of %d MB; check the base URL", limit>>20)}
 }
 
 // garbled explains a decoder's error, unless that is the server's own.

@@ -7,8 +7,11 @@ import (
 	"iter"
 )
 
-// maxBody bounds one event or one whole answer, against a server that never stops.
-const maxBody = 64 << 20
+// These are against a server that never stops.
+const (
+	maxBody   = 64 << 20  // of one event, or one whole answer
+	maxStream = 256 << 20 // of all events, which spend some hundred bytes on each token
+)
 
 // An event is one server-sent event. Its data is valid until the next is read.
 type event struct {

@@ -78,6 +78,7 @@ func (e Endpoint) exchange(ctx context.Context, body any, dec Decoder, emit func
 	resp, err := e.post(ctx, body)
 	if err == nil {
 		defer resp.Body.Close()
+		resp.Body = http.MaxBytesReader(nil, resp.Body, maxStream)
 		err = read(resp, bufio.NewReader(watchedReader{resp.Body, watchdog}), dec, emit)
 	}
 	if err != nil {
@@ -126,7 +127,7 @@ func read(resp *http.Response, body *bufio.Reader, dec Decoder, emit func(Delta)
 		return cutOff(err)
 	}
 	if len(text) > maxBody {
-		return tooLarge()
+		return tooLarge(maxBody)
 	}
 	return readWhole(text, dec, emit)
 }
@@ -175,7 +176,9 @@ func readEvents(body io.Reader, contentType string, dec Decoder, emit func(Delta
 	}
 	switch {
 	case errors.Is(end, bufio.ErrTooLong):
-		return tooLarge()
+		return tooLarge(maxBody)
+	case is[*http.MaxBytesError](end):
+		return tooLarge(maxStream)
 	case !isStream && errors.Is(end, io.EOF):
 		return notAReply("")
 	}
