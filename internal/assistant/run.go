@@ -253,7 +253,7 @@ func withRemedy(err error) error {
 		steward.ErrTurnLimit:     "raise " + maxTurns.Name + ", or ask it to go on in the same session",
 		steward.ErrTimeLimit:     "raise " + queryTimeout.Name + ", or ask it to go on in the same session",
 		steward.ErrOutputLimit:   "raise max_tokens in models.yaml, or ask it to go on in the same session",
-		steward.ErrLoop:          "if that tool is meant to be polled, add it to " + repeatableTools.Name,
+		steward.ErrLoop:          "try a more capable model or, if that tool is meant to be polled, add it to " + repeatableTools.Name,
 		steward.ErrContextWindow: "start a new session",
 	}[incomplete.Reason]
 	if !ok {
