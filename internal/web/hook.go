@@ -19,10 +19,6 @@ type hookReply struct {
 
 // hook stores a request as an event of the action that it names.
 func (s *Server) hook(w http.ResponseWriter, r *http.Request) {
-	if r.ContentLength > maxBody {
-		refuseBody(w, &http.MaxBytesError{Limit: maxBody})
-		return
-	}
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
 	if err != nil {
 		refuseBody(w, err)

@@ -35,10 +35,12 @@ func TestRequestsHaveLimits(t *testing.T) {
 		testkit.Contains(t, answer, limit)
 	}
 	// No body is sent: its length is enough.
-	for target, megabytes := range map[string]int{"POST /api/runs": 1, "POST /mcp": 1, "POST /hooks/deploy": 1, "POST /chat/send": 32} {
+	for target, megabytes := range map[string]int{"POST /api/runs": 1, "POST /mcp": 1, "POST /chat/send": 32} {
 		refused(s.raw(target, fmt.Sprintf("Content-Length: %d\r\n\r\n", megabytes<<20+1)), "413 ", fmt.Sprintf("at most %d MB", megabytes))
 	}
 	const size = 1<<20 + 1
+	// A webhook's body is read up to the limit, since most senders would report only the broken write.
+	refused(s.raw("POST /hooks/deploy", fmt.Sprintf("Content-Length: %d\r\n\r\n%s", size, strings.Repeat(" ", size))), "413 ", "at most 1 MB")
 	unannounced := fmt.Sprintf("Transfer-Encoding: chunked\r\n\r\n%x\r\n%s\r\n0\r\n\r\n", size, strings.Repeat(" ", size))
 	for _, target := range []string{"POST /api/runs", "POST /hooks/deploy"} {
 		refused(s.raw(target, unannounced), "413 ", "at most 1 MB")
