@@ -51,6 +51,8 @@ linters:
   exclusions:
     presets:
       - std-error-handling # Close, Flush, printing, os.Remove
+    rules:
+      - { path: _test\.go$, linters: [modernize], text: stringsbuilder } # as later versions do by themselves
 
   settings:
     gocyclo:
