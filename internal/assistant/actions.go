@@ -180,8 +180,10 @@ func (a *Assistant) price(ctx context.Context, f *action.Firing) error {
 	if f == nil {
 		return nil
 	}
-	total, err := a.total(ctx, f.Run)
-	f.CostUSD = total.Cost
+	totals, err := a.Usage.OfRoots(ctx, []string{f.Run}) // which outlast the run's session
+	if err == nil {
+		f.CostUSD = totals[0].Cost
+	}
 	return err
 }
 

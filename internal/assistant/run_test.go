@@ -142,12 +142,16 @@ func TestPruningTakesOnlyTheSessionsOfActionsThatAreOver(t *testing.T) {
 	waiting, mine := ofAction(testkit.Use("ask_user", `{"question": "Which?"}`)), b.attempt("standard")
 	fork := testkit.Must(b.Sessions.Fork(ctx, old.Session, ""))
 	late := ofAction()
+	b.api.Follow(testkit.Steps(testkit.Use("delegate", `{"tasks": ["Look"]}`), testkit.Say("finished")))
+	parent := b.report(b.Ask(ctx, assistant.Message{Text: "Go", Options: session.Options{Workspace: b.ws, Action: "job"}}, b))
+	child := testkit.Must(store.First(ctx, b.DB, store.Column[string], `SELECT session_id FROM runs WHERE parent_id = $1 LIMIT 1`, parent.ID))
+	b.ask(child, "standard")
 	testkit.Must(b.DB.Exec(ctx, `UPDATE runs SET updated_at = $1 WHERE id = $2`, store.Time{Time: time.Now().Add(2 * time.Hour)}, late.ID))
 
 	testkit.Equal(t, testkit.Must(b.PruneSessions(ctx, time.Now().Add(time.Hour))), 1)
 	_, err := b.Sessions.Session(ctx, old.Session)
 	testkit.Fails(t, err, "not found")
-	for _, id := range []string{continued.Session, unsettled.Session, waiting.Session, mine.Session, fork.ID, late.Session} {
+	for _, id := range []string{continued.Session, unsettled.Session, waiting.Session, mine.Session, fork.ID, late.Session, parent.Session, child} {
 		testkit.Must(b.Sessions.Session(ctx, id))
 	}
 	testkit.Equal(t, testkit.Must(b.Usage.OfRuns(ctx, []string{old.ID})).Requests, 1)

@@ -104,7 +104,9 @@ func (c *cli) pruneSessionsCommand() *cobra.Command {
 	cmd := c.command("prune", "Delete the sessions of actions' old runs, for good", func(ctx context.Context, a *assistant.Assistant, _ []string) error {
 		before, err := usage.PeriodStart(keep, time.Now())
 		if err != nil {
-			return usagef("--keep is %q, but must be a length such as 12h, 30d or 4w, or a first day such as 2027-01-31", keep)
+			return usagef("--keep is %q, but must be a length such as 12h, 30d or 4w, or a first day such as 2026-01-31", keep)
+		} else if before.After(time.Now()) {
+			return usagef("--keep is the first day to keep, and %s has not come yet; to keep nothing, use 0h", keep)
 		}
 		deleted, err := a.PruneSessions(ctx, before)
 		if err != nil {

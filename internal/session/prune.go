@@ -11,7 +11,8 @@ import (
 const pruneBatch = 200
 
 // Prune deletes the sessions whose only run ended before a time, and is one that
-// expendable picks. It tells gone of them, a few at a time, as they go.
+// expendable picks, unless someone has gone on with the session of one of its
+// descendants. It tells gone of them, a few at a time, as they go.
 func (s *Store) Prune(ctx context.Context, before store.Time, expendable func(Run) bool, gone func(sessions []string) error) error {
 	var last Run
 	for {
@@ -24,12 +25,18 @@ func (s *Store) Prune(ctx context.Context, before store.Time, expendable func(Ru
 				AND NOT EXISTS (SELECT 1 FROM runs other WHERE other.session_id = runs.session_id AND other.id <> runs.id)
 				ORDER BY created_at, id LIMIT $4`, last.Created, last.ID, before, pruneBatch)
 			for _, run := range runs {
-				if run.Status.Ended() && !run.held && run.Updated.Before(before.Time) && expendable(run) {
-					if err := remove(ctx, tx, run.Session); err != nil {
-						return err
-					}
-					deleted = append(deleted, run.Session)
+				if !run.Status.Ended() || run.held || !run.Updated.Before(before.Time) || !expendable(run) {
+					continue
 				}
+				if others, err := othersRuns(ctx, tx, run.Session); err != nil {
+					return err
+				} else if others > 0 {
+					continue
+				}
+				if err := remove(ctx, tx, run.Session); err != nil {
+					return err
+				}
+				deleted = append(deleted, run.Session)
 			}
 			return err
 		})
@@ -41,4 +48,10 @@ func (s *Store) Prune(ctx context.Context, before store.Time, expendable func(Ru
 		}
 		last = runs[len(runs)-1]
 	}
+}
+
+// othersRuns counts the runs that [remove] would take, though they do not descend from those of the session.
+func othersRuns(ctx context.Context, tx *sql.Tx, id string) (int, error) {
+	return store.First(ctx, tx, store.Column[int], withFamily+`
+		SELECT count(*) FROM runs WHERE session_id IN (SELECT session_id FROM family) AND id NOT IN (SELECT id FROM family)`, id)
 }

@@ -186,13 +186,16 @@ func (s *Store) Delete(ctx context.Context, id string) error {
 	})
 }
 
+// withFamily names the runs of the session $1, with their descendants.
+const withFamily = `
+	WITH RECURSIVE family (id, session_id) AS (
+		SELECT id, session_id FROM runs WHERE session_id = $1
+		UNION SELECT runs.id, runs.session_id FROM runs JOIN family ON runs.parent_id = family.id
+	) `
+
 // remove deletes a session, and those of its runs' descendants.
 func remove(ctx context.Context, tx *sql.Tx, id string) error {
-	_, err := tx.ExecContext(ctx, `
-		WITH RECURSIVE family (id, session_id) AS (
-			SELECT id, session_id FROM runs WHERE session_id = $1
-			UNION SELECT runs.id, runs.session_id FROM runs JOIN family ON runs.parent_id = family.id
-		) DELETE FROM sessions WHERE id = $1 OR id IN (SELECT session_id FROM family)`, id)
+	_, err := tx.ExecContext(ctx, withFamily+`DELETE FROM sessions WHERE id = $1 OR id IN (SELECT session_id FROM family)`, id)
 	return err
 }
 

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -129,6 +130,10 @@ func (db *DB) migrate(ctx context.Context, snapshots string) error {
 		return fmt.Errorf("it was not upgraded, because no copy of it could be made first: %w", err)
 	}
 	if err := db.upgrade(ctx); err != nil {
+		// A service that is restarted again and again must not fill the disk with copies of what is unchanged.
+		if still, _ := db.behind(context.WithoutCancel(ctx), db.writer); maps.Equal(still, stored) {
+			err = errors.Join(err, os.Remove(filepath.Join(snapshots, name)))
+		}
 		return err
 	}
 	if err := pruneSnapshots(snapshots, name); err != nil {

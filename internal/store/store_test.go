@@ -125,20 +125,20 @@ func TestOnlyTheLatestSnapshotsAreKept(t *testing.T) {
 	there := func(name string) bool { return testkit.ReadFile(t, filepath.Join(dir, name)) != "" }
 	testkit.Check(t, upgrade(notes))
 	const oldest, old = "state-19990101-000000-aaaa.db", "state-19990102-000000-aaaa.db"
-	kept := []string{"state-19990103-000000-aaaa.db", "state-0-mine.db", "before-restore-19980101-000000-aaaa.tar.gz"}
+	kept := []string{"state-19990103-000000-aaaa.db", "state-19990104-000000-aaaa.db", "state-0-mine.db", "before-restore-19980101-000000-aaaa.tar.gz"}
 	for _, name := range append(kept, oldest, old) {
 		testkit.WriteFile(t, filepath.Join(dir, name), "a copy")
 	}
 
 	testkit.Fails(t, upgrade(notes, `NONSENSE`), "migrating")
-	testkit.Equal(t, there(oldest), true)
+	testkit.Equal(t, len(testkit.Must(os.ReadDir(dir))), len(kept)+2) // it has left no copy, and removed none
 
 	testkit.Check(t, upgrade(notes, `DELETE FROM notes`))
 	testkit.Equal(t, []bool{there(oldest), there(old)}, []bool{false, false})
 	for _, name := range kept {
 		testkit.Equal(t, there(name), true)
 	}
-	testkit.Equal(t, len(testkit.Must(os.ReadDir(dir))), len(kept)+2) // one for each attempt
+	testkit.Equal(t, len(testkit.Must(os.ReadDir(dir))), len(kept)+1)
 }
 
 func checkSnapshot(t *testing.T, location string) {

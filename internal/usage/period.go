@@ -9,7 +9,7 @@ import (
 )
 
 // Periods says what [PeriodStart] understands.
-const Periods = "all (the default), today, week, month, a length such as 12h, 7d or 4w, or a first day such as 2027-01-31"
+const Periods = "all (the default), today, week, month, a length such as 12h, 7d or 4w, or a first day such as 2026-01-31"
 
 // PeriodStart returns when a period began.
 func PeriodStart(period string, now time.Time) (time.Time, error) {
