@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -62,7 +63,11 @@ func linkedModules(program string) (map[string]module, error) {
 	if err != nil {
 		return nil, err
 	}
-	modules := map[string]module{"Go " + toolchain.GOVERSION: {toolchain.GOROOT, map[string]bool{".": true}}}
+	root, err := goLicenceFolder(toolchain.GOROOT)
+	if err != nil {
+		return nil, err
+	}
+	modules := map[string]module{"Go " + toolchain.GOVERSION: {root, map[string]bool{".": true}}}
 	for _, target := range targets {
 		system, arch, _ := strings.Cut(target, "_")
 		packages, err := goTool([]string{"GOOS=" + system, "GOARCH=" + arch, "CGO_ENABLED=0"}, "list", "-deps", "-json=Dir,Module", program)
@@ -97,6 +102,17 @@ func linkedModules(program string) (map[string]module, error) {
 		}
 	}
 	return modules, nil
+}
+
+var errNoGoLicence = errors.New("this Go was installed without its LICENSE; use one from go.dev")
+
+func goLicenceFolder(goroot string) (string, error) {
+	for _, folder := range []string{goroot, filepath.Dir(goroot)} { // Homebrew moves it up
+		if _, err := os.Stat(filepath.Join(folder, "LICENSE")); err == nil {
+			return folder, nil
+		}
+	}
+	return "", errNoGoLicence
 }
 
 // licences returns the files that state the module's terms, relative to its root.

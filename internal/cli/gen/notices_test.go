@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"regexp"
 	"strings"
 	"testing"
@@ -9,7 +10,11 @@ import (
 )
 
 func TestNoticesHaveTheLicencesOfWhatIsLinkedAndNoOthers(t *testing.T) {
-	text := testkit.Must(notices("../help"))
+	text, err := notices("../help")
+	if errors.Is(err, errNoGoLicence) {
+		t.Skip(err)
+	}
+	testkit.Check(t, err)
 	var names []string
 	for _, heading := range regexp.MustCompile(`(?m)^={78}\n(\S+) .+\n={78}$`).FindAllStringSubmatch(text, -1) {
 		names = append(names, heading[1])
