@@ -83,7 +83,8 @@ func (f *actionForm) bind(cmd *cobra.Command) {
 // given returns those of the flags that are on the command line, or all that are if none is named.
 func (f *actionForm) given(names ...string) (flags []string) {
 	f.flags.VisitAll(func(flag *pflag.Flag) {
-		if flag.Changed && (len(names) == 0 || slices.Contains(names, flag.Name)) {
+		off := flag.Value.Type() == "bool" && flag.Value.String() == "false"
+		if flag.Changed && !off && (len(names) == 0 || slices.Contains(names, flag.Name)) {
 			flags = append(flags, "--"+flag.Name)
 		}
 	})

@@ -117,9 +117,8 @@ func (c *cli) memorySearchCommand() *cobra.Command {
 			return c.printItems(items, "Nothing in memory matches.")
 		})
 	flags := cmd.Flags()
-	flags.IntVarP(&q.K, "limit", "k", 10, "show the best `N`")
-	flags.IntVarP(&q.K, "n", "n", 10, "") // as the other commands spell it
-	flags.Lookup("n").Hidden = true
+	flags.IntVarP(&q.K, "top", "k", 10, "show the best `N`")
+	flags.IntVarP(&q.K, "limit", "n", 10, "the same as --top `N`")
 	flags.Var((*timeFlag)(&q.ValidAt), "valid-at", "search what was true at this time (default now)")
 	flags.Var((*timeFlag)(&q.KnownAt), "known-at", "search what was believed at this time (default now)")
 	flags.Var((*timeFlag)(&q.Since), "since", "only what was said or learnt since this time")

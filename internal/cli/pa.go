@@ -145,6 +145,10 @@ func (p *paFlags) run(ctx context.Context, cmd *cobra.Command, args []string) er
 	given := func(flag string) bool { return cmd.Flags().Changed(flag) && cmd.Flag(flag).Value.String() != "false" }
 	if given("remember") && cmd.ArgsLenAtDash() < 0 {
 		end := trailingFlags(cmd, args)
+		// After loose words, as in "always pass --json", a flag of every command may be one of them.
+		if i := slices.IndexFunc(args[end:], isGeneralFlag); i >= 0 && end > 1 {
+			return usagef("is %s part of the text? If so, put -- before the text; if not, put the flag first", args[end+i])
+		}
 		if err := cmd.Flags().Parse(args[end:]); err != nil {
 			return usageError{err}
 		}
@@ -202,6 +206,12 @@ func trailingFlags(cmd *cobra.Command, args []string) int {
 		}
 	}
 	return start
+}
+
+// isGeneralFlag says whether arg is a long flag that is not about an instruction.
+func isGeneralFlag(arg string) bool {
+	name, _, _ := strings.Cut(arg, "=")
+	return strings.HasPrefix(name, "--") && !slices.Contains([]string{"--scope", "--tag", "--supersedes"}, name)
 }
 
 func (p *paFlags) setContext(ctx context.Context, a *assistant.Assistant, _ []string) error {

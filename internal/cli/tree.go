@@ -57,7 +57,7 @@ func (c *cli) root() *cobra.Command {
 // group returns a command that only holds others.
 func group(name, short string, commands ...*cobra.Command) *cobra.Command {
 	cmd := &cobra.Command{
-		Use: name, Short: short, Aliases: otherNumber(name), SuggestionsMinimumDistance: 2, Annotations: map[string]string{help.Group: ""},
+		Use: name, Short: short, Aliases: plurals(name), SuggestionsMinimumDistance: 2, Annotations: map[string]string{help.Group: ""},
 		Args: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 {
 				return nil
@@ -73,14 +73,12 @@ func group(name, short string, commands ...*cobra.Command) *cobra.Command {
 	return cmd
 }
 
-// otherNumber returns the plural of a group's name that is singular, or the reverse, if people type that too.
-// Left out are "run", which is a command, and "report", which would hide a skill of that likely name.
-func otherNumber(name string) []string {
+// plurals returns the plural of a group's name that is singular. The reverse is
+// left out, since "goal" or "report" would hide a skill of that likely name.
+func plurals(name string) []string {
 	switch name {
 	case "skill", "plugin", "marketplace":
 		return []string{name + "s"}
-	case "actions", "agents", "goals", "notifications", "permissions", "projects", "sessions":
-		return []string{strings.TrimSuffix(name, "s")}
 	}
 	return nil
 }
