@@ -52,6 +52,10 @@ func Shared() (env []string) {
 	return env
 }
 
+// linger is how long descendants may go on writing once the program has ended.
+// One of them may hold its pipes open for ever.
+const linger = 200 * time.Millisecond
+
 // A Group is a running program and all that it has started.
 type Group struct {
 	cmd    *exec.Cmd
@@ -65,22 +69,25 @@ type Group struct {
 // call cmd.Wait.
 func Start(cmd *exec.Cmd) (*Group, error) {
 	isolate(cmd)
-	if cmd.WaitDelay == 0 {
-		// A descendant may hold the output pipes open for ever.
-		cmd.WaitDelay = 200 * time.Millisecond
+	var output relays
+	err := output.attach(cmd)
+	if err == nil {
+		err = cmd.Start()
 	}
-	if err := cmd.Start(); err != nil {
+	if err != nil {
+		output.finish()
 		return nil, err
 	}
 	g := &Group{cmd: cmd, exited: make(chan struct{})}
 	go func() {
 		g.err = cmd.Wait()
+		output.finish()
 		close(g.exited)
 	}()
 	return g, nil
 }
 
-// Exited is closed when the program itself has ended.
+// Exited is closed when the program itself has ended, and its output is copied.
 func (g *Group) Exited() <-chan struct{} { return g.exited }
 
 // Wait waits for the program to end, and returns what [exec.Cmd.Wait] did.

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -38,4 +39,35 @@ func TestStopEndsDescendantsThatIgnoreTheRequest(t *testing.T) {
 	// The pipe ends only when no descendant is left to hold it.
 	testkit.Check(t, read.SetReadDeadline(time.Now().Add(time.Minute)))
 	testkit.Equal(t, string(testkit.Must(io.ReadAll(read))), "")
+}
+
+// stalled is a writer that takes its first bytes only once it is let go.
+type stalled struct {
+	text          strings.Builder
+	reached, free chan struct{}
+}
+
+func (s *stalled) Write(p []byte) (int, error) {
+	if s.text.Len() == 0 {
+		close(s.reached)
+		<-s.free
+	}
+	return s.text.Write(p)
+}
+
+func TestOutputOutlastsAStallOfItsReader(t *testing.T) {
+	out := &stalled{reached: make(chan struct{}), free: make(chan struct{})}
+	cmd := exec.CommandContext(t.Context(), "sh", "-c", `echo first; read _; echo last; sleep 600 &`)
+	cmd.Stdout = out
+	stdin := testkit.Must(cmd.StdinPipe())
+	group := testkit.Must(process.Start(cmd))
+	defer group.Stop(0)
+
+	<-out.reached
+	stdin.Close()
+	// A pipe's deadline is on the real clock.
+	time.AfterFunc(500*time.Millisecond, func() { close(out.free) })
+
+	testkit.Check(t, group.Wait())
+	testkit.Equal(t, out.text.String(), "first\nlast\n")
 }
