@@ -74,7 +74,11 @@ func TestAJudgeThatFailsGivesNoVerdict(t *testing.T) {
 	}
 
 	ctx, cancel := context.WithCancel(t.Context())
-	_, err := serveJudge(t, func(http.ResponseWriter, *http.Request) { cancel() }).Judge(ctx, awl.Criterion{})
+	_, err := serveJudge(t, func(_ http.ResponseWriter, r *http.Request) {
+		testkit.Must(io.ReadAll(r.Body)) // until then, the server does not notice a hang-up
+		cancel()
+		<-r.Context().Done()
+	}).Judge(ctx, awl.Criterion{})
 	testkit.Equal(t, errors.Is(err, context.Canceled), true)
 }
 
