@@ -29,10 +29,7 @@ import (
 	"github.com/steward/steward/internal/web"
 )
 
-const (
-	limit  = 200 * time.Millisecond
-	rounds = 9
-)
+const rounds = 9
 
 var pages = []string{
 	"/", "/chat", "/chat?session=long", "/inbox",
@@ -60,13 +57,13 @@ func main() {
 			log.Fatal("cannot profile: ", err)
 		}
 	}
-	err := run(context.Background(), flag.Arg(0), *n)
+	err := run(context.Background(), os.Stdout, flag.Arg(0), *n, 200*time.Millisecond)
 	if pprof.StopCPUProfile(); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(ctx context.Context, dir string, n int) error {
+func run(ctx context.Context, out io.Writer, dir string, n int, limit time.Duration) error {
 	if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) {
 		if err := with(ctx, dir, func(a *assistant.Assistant) error { return seed(ctx, a, n) }); err != nil {
 			return err
@@ -80,7 +77,7 @@ func run(ctx context.Context, dir string, n int) error {
 		ctx, stop := context.WithCancel(ctx)
 		served := make(chan error)
 		go func() { served <- server.Serve(ctx) }()
-		err = measure(ctx, server)
+		err = measure(ctx, out, server, limit)
 		stop()
 		return errors.Join(err, <-served)
 	})
@@ -106,9 +103,9 @@ func with(ctx context.Context, dir string, use func(*assistant.Assistant) error)
 	return errors.Join(use(a), a.Close())
 }
 
-func measure(ctx context.Context, server *web.Server) error {
+func measure(ctx context.Context, out io.Writer, server *web.Server, limit time.Duration) error {
 	var errs []error
-	fmt.Println("| Page | First, ms | Median, ms | CPU, ms |\n|---|--:|--:|--:|")
+	fmt.Fprintln(out, "| Page | First, ms | Median, ms | CPU, ms |\n|---|--:|--:|--:|")
 	for _, path := range pages {
 		var wall, cpu []time.Duration
 		for range 1 + rounds {
@@ -122,7 +119,7 @@ func measure(ctx context.Context, server *web.Server) error {
 		if len(wall) <= rounds {
 			continue
 		}
-		fmt.Printf("| `%s` | %.0f | %.0f | %.0f |\n", path, wall[0].Seconds()*1e3, median(wall[1:]).Seconds()*1e3, median(cpu[1:]).Seconds()*1e3)
+		fmt.Fprintf(out, "| `%s` | %.0f | %.0f | %.0f |\n", path, wall[0].Seconds()*1e3, median(wall[1:]).Seconds()*1e3, median(cpu[1:]).Seconds()*1e3)
 		if median(wall[1:]) > limit {
 			errs = append(errs, fmt.Errorf("%s takes more than %v", path, limit))
 		}

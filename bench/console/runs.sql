@@ -16,10 +16,10 @@ FROM numbers;
 
 INSERT OR IGNORE INTO sessions (id, title, created_at) SELECT session, 'Check the queue, number ' || i, at FROM plan;
 
-INSERT INTO runs (id, session_id, parent_id, kind, status, prompt, options, subject, answer, learnt, daemon, wake_at, created_at, updated_at)
+INSERT INTO runs (id, session_id, parent_id, kind, status, prompt, options, subject, answer, learnt, daemon, wake_at, machine, created_at, updated_at)
 SELECT id, session, parent, kind, status, 'Check the queue, number ' || i,
     json_object('workspace', '/', 'autonomy', 'standard', 'action', action, 'root', parent), '',
-    printf('%.400c', 'x'), TRUE, action <> '', '0001-01-01T00:00:00.000000Z', at, at
+    printf('%.400c', 'x'), TRUE, action <> '', '0001-01-01T00:00:00.000000Z', '', at, at
 FROM plan;
 
 WITH items (seq, body) AS (VALUES
