@@ -180,6 +180,10 @@ func (a *Assistant) price(ctx context.Context, f *action.Firing) error {
 	if f == nil {
 		return nil
 	}
+	if f.Run == "" { // under which the ledger keeps the requests of no run
+		f.CostUSD = new(0.0)
+		return nil
+	}
 	totals, err := a.Usage.OfRoots(ctx, []string{f.Run}) // which outlast the run's session
 	if err == nil {
 		f.CostUSD = totals[0].Cost
