@@ -10,6 +10,7 @@ import (
 	"github.com/steward/steward/internal/base/access"
 	"github.com/steward/steward/internal/base/testkit"
 	"github.com/steward/steward/internal/session"
+	"github.com/steward/steward/internal/store"
 )
 
 var taskName = regexp.MustCompile(`task-(\w+)`)
@@ -98,4 +99,16 @@ func TestAnInterruptedParentRejoinsItsChildren(t *testing.T) {
 	testkit.Contains(t, b.result(), "sent it")
 	testkit.Equal(t, b.read("$OUT/sent"), "once\n")
 	testkit.Equal(t, len(b.api.Requests()), 5)
+}
+
+func TestDeletingASessionSparesASubagentsThatTheUserWentOnWith(t *testing.T) {
+	b, ctx := newBot(t), t.Context()
+	b.team(map[string][]testkit.Reply{"": {delegating("look")}})
+	parent := b.ask("", "standard")
+	child := testkit.Must(store.First(ctx, b.DB, store.Column[string], `SELECT session_id FROM runs WHERE parent_id = $1`, parent.ID))
+	b.ask(child, "standard")
+
+	testkit.Fails(t, b.DeleteSession(ctx, parent.Session), child)
+	testkit.Check(t, b.DeleteSession(ctx, child))
+	testkit.Check(t, b.DeleteSession(ctx, parent.Session))
 }

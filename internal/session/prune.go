@@ -28,9 +28,9 @@ func (s *Store) Prune(ctx context.Context, before store.Time, expendable func(Ru
 				if !run.Status.Ended() || run.held || !run.Updated.Before(before.Time) || !expendable(run) {
 					continue
 				}
-				if others, err := othersRuns(ctx, tx, run.Session); err != nil {
+				if others, err := continued(ctx, tx, run.Session); err != nil {
 					return err
-				} else if others > 0 {
+				} else if len(others) > 0 {
 					continue
 				}
 				if err := remove(ctx, tx, run.Session); err != nil {
@@ -48,10 +48,4 @@ func (s *Store) Prune(ctx context.Context, before store.Time, expendable func(Ru
 		}
 		last = runs[len(runs)-1]
 	}
-}
-
-// othersRuns counts the runs that [remove] would take, though they do not descend from those of the session.
-func othersRuns(ctx context.Context, tx *sql.Tx, id string) (int, error) {
-	return store.First(ctx, tx, store.Column[int], withFamily+`
-		SELECT count(*) FROM runs WHERE session_id IN (SELECT session_id FROM family) AND id NOT IN (SELECT id FROM family)`, id)
 }

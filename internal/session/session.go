@@ -182,6 +182,11 @@ func (s *Store) Delete(ctx context.Context, id string) error {
 		if err := idle(ctx, tx, id); err != nil {
 			return err
 		}
+		if others, err := continued(ctx, tx, id); err != nil {
+			return err
+		} else if len(others) > 0 {
+			return fmt.Errorf("session %q would take with it %q, a subagent's that you have gone on with; delete that one first", id, others[0])
+		}
 		return remove(ctx, tx, id)
 	})
 }
@@ -192,6 +197,12 @@ const withFamily = `
 		SELECT id, session_id FROM runs WHERE session_id = $1
 		UNION SELECT runs.id, runs.session_id FROM runs JOIN family ON runs.parent_id = family.id
 	) `
+
+// continued lists the sessions that [remove] would take, though they have runs that do not descend from those of id.
+func continued(ctx context.Context, tx *sql.Tx, id string) ([]string, error) {
+	return store.All(ctx, tx, store.Column[string], withFamily+`
+		SELECT DISTINCT session_id FROM runs WHERE session_id IN (SELECT session_id FROM family) AND id NOT IN (SELECT id FROM family)`, id)
+}
 
 // remove deletes a session, and those of its runs' descendants.
 func remove(ctx context.Context, tx *sql.Tx, id string) error {
