@@ -22,9 +22,8 @@ import (
 )
 
 const (
-	exitGrace  = 500 * time.Millisecond // from the end of its input to SIGTERM
-	termGrace  = 300 * time.Millisecond // from SIGTERM to SIGKILL
-	drainLimit = 200 * time.Millisecond // for output that a stray descendant holds open
+	exitGrace = 500 * time.Millisecond // from the end of its input to SIGTERM
+	termGrace = 300 * time.Millisecond // from SIGTERM to SIGKILL
 )
 
 var errStopped = errors.New("it stopped")
@@ -61,7 +60,7 @@ func spawn(server Server, wire *wire, log *serverLog) (*child, error) {
 		done:     make(chan struct{}),
 	}
 	// With StdoutPipe, the exit of the process would discard its last answers.
-	stdout, theirs, err := os.Pipe()
+	stdout, theirs, err := process.Pipe()
 	if err != nil {
 		return nil, err
 	}
@@ -124,8 +123,9 @@ func launchRemedy(program string, err error) string {
 }
 
 // supervise owns the process and its pipes, from start to burial.
-func (c *child) supervise(stdin io.WriteCloser, stdout io.ReadCloser) {
+func (c *child) supervise(stdin io.WriteCloser, stdout *process.Output) {
 	defer close(c.done)
+	defer stdout.Close()
 	read := make(chan struct{})
 	go func() {
 		defer close(read)
@@ -141,8 +141,7 @@ func (c *child) supervise(stdin io.WriteCloser, stdout io.ReadCloser) {
 	stdin.Close()
 	await(c.group.Exited(), exitGrace)
 	c.group.Stop(termGrace)
-	await(read, drainLimit)
-	stdout.Close()
+	stdout.End()
 	<-read
 }
 

@@ -2,14 +2,11 @@
 
 package process
 
-import "os/exec"
+import (
+	"os"
+	"time"
+)
 
-// relays leaves the copying to os/exec, since pipes have no deadlines here.
-type relays struct{}
-
-func (*relays) attach(cmd *exec.Cmd) error {
-	cmd.WaitDelay = linger
-	return nil
-}
-
-func (*relays) finish() {}
+// Pipes have no deadlines here, so what has not been read in time is lost.
+func expire(pipe *os.File)   { time.AfterFunc(linger, func() { pipe.Close() }) }
+func unread(*os.File) []byte { return nil }

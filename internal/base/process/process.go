@@ -52,10 +52,6 @@ func Shared() (env []string) {
 	return env
 }
 
-// linger is how long descendants may go on writing once the program has ended.
-// One of them may hold its pipes open for ever.
-const linger = 200 * time.Millisecond
-
 // A Group is a running program and all that it has started.
 type Group struct {
 	cmd    *exec.Cmd
