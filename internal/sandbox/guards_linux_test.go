@@ -12,12 +12,10 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/steward/steward/internal/base/process"
-	"github.com/steward/steward/internal/base/shell"
 	"github.com/steward/steward/internal/base/testkit"
 )
 
@@ -216,18 +214,11 @@ func TestNoDescendantOutlivesTheCommand(t *testing.T) {
 			out := testkit.Must(cmd.StdoutPipe())
 			group := testkit.Must(process.Start(cmd))
 			said, _ := bufio.NewReader(out).ReadString('\n')
-			// Unlike shell.Run, this waits for the supervisor, however busy the machine is.
-			group.Stop(time.Minute)
+			group.Stop(cmd.WaitDelay)
 			testkit.Equal(t, said, "ready\n")
 			testkit.Equal(t, cmd.ProcessState.ExitCode(), 128+int(unix.SIGKILL)) // so it ended by itself
 			testkit.Equal(t, w.survivor(), false)
 		})
-	}
-}
-
-func TestTheSupervisorHasTimeToCleanUpBeforeItIsKilled(t *testing.T) {
-	if 2*grace > shell.Grace {
-		t.Errorf("the command gets %v of the %v that the supervisor has", grace, shell.Grace)
 	}
 }
 

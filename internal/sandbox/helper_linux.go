@@ -56,6 +56,7 @@ func wrap(cmd *exec.Cmd, p plan) {
 		j.argv = []string{cmd.Path}
 	}
 	cmd.Path, cmd.Args = self, j.args(supervisorName)
+	cmd.WaitDelay = cleanupLimit
 	if cmd.SysProcAttr == nil {
 		cmd.SysProcAttr = &syscall.SysProcAttr{}
 	}

@@ -61,7 +61,7 @@ type Policy struct {
 // private, writable $TMPDIR. It always denies [Credentials]. Set cmd.Env first.
 // Once the command has ended, cleanup removes that folder.
 //
-// To end the command early, send it SIGTERM and allow it half a second: that is
+// To end the command early, send it SIGTERM and allow it cmd.WaitDelay: that is
 // when descendants that left its process group are found.
 //
 // After an error, cmd refuses to start.

@@ -14,9 +14,13 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// grace is how long the command may take to end once it is told to. It is short
-// because the supervisor must finish before the caller resorts to SIGKILL.
-const grace = 200 * time.Millisecond
+const (
+	// grace is how long the command may take to end once it is told to.
+	grace = 200 * time.Millisecond
+	// cleanupLimit is how long the caller then waits for the supervisor. That needs
+	// milliseconds, but killed on a busy machine, it would leave descendants running.
+	cleanupLimit = 10 * time.Second
+)
 
 // supervise runs the job, outlives all of its processes, and returns its status
 // as a shell would.

@@ -16,8 +16,9 @@ import (
 	"github.com/steward/steward/internal/base/process"
 )
 
-// Grace is how long a command, or a sandbox around it, may take to clean up once it is told to end.
-const Grace = 500 * time.Millisecond
+// grace is how long a command may take to clean up once it is told to end,
+// unless a sandbox around it has asked for longer with cmd.WaitDelay.
+const grace = 500 * time.Millisecond
 
 // Command prepares script to be run by bash, or by sh where there is no bash,
 // with a minimal environment and no input.
@@ -59,7 +60,7 @@ func Run(ctx context.Context, cmd *exec.Cmd, timeout time.Duration, maxOutput in
 	case <-ctx.Done():
 		err = ctx.Err()
 	}
-	group.Stop(Grace)
+	group.Stop(max(grace, cmd.WaitDelay))
 	if err != nil {
 		return steward.Result{}, err
 	}

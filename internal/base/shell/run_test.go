@@ -135,3 +135,20 @@ func TestRunEndsTheGroup(t *testing.T) {
 		}
 	})
 }
+
+func TestRunWaitsForACleanUpAsLongAsWasAskedFor(t *testing.T) {
+	r, w, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer r.Close()
+	defer w.Close()
+	ctx, cancel := context.WithCancel(t.Context())
+	go func() { bufio.NewScanner(r).Scan(); cancel() }()
+
+	cmd := shell.Command(`trap 'sleep 1; exit 7' TERM; echo >&3; while :; do sleep 0.1; done`)
+	cmd.ExtraFiles, cmd.WaitDelay = []*os.File{w}, time.Minute
+	if _, err := shell.Run(ctx, cmd, time.Minute, 1000); !errors.Is(err, context.Canceled) || cmd.ProcessState.ExitCode() != 7 {
+		t.Errorf("got %v and %v", err, cmd.ProcessState)
+	}
+}
