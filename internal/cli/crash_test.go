@@ -63,6 +63,15 @@ func (c crashRig) steward(life time.Duration, into any, args ...string) (killed 
 	return false
 }
 
+// lifetime picks when to kill a run. The last one is left to finish, since on a
+// machine that has become busy, it might never get further within whole.
+func lifetime(random *rand.Rand, whole time.Duration, killed int) time.Duration {
+	if killed >= *kills {
+		return 0
+	}
+	return 1 + time.Duration(random.Int64N(int64(whole)))
+}
+
 type crashRun struct {
 	Run, Status, Answer string
 }
@@ -92,7 +101,7 @@ func TestCrashes(t *testing.T) {
 		var run crashRun
 		for args, logged := []string{"ask", "--session", session, "Go"}, 0; ; killed++ {
 			before := len(c.api.Requests())
-			wasKilled := c.steward(1+time.Duration(random.Int64N(int64(whole))), &run, args...)
+			wasKilled := c.steward(lifetime(random, whole, killed), &run, args...)
 			// The model answers by round, so a logged reply's round must not come again.
 			for i, request := range c.api.Requests()[before:] {
 				if request.Round < logged {

@@ -80,7 +80,7 @@ func TestWorkflowCrashes(t *testing.T) {
 		var got flowRun
 		for args, answered := []string{"run", "flow.awl"}, []string(nil); ; killed++ {
 			c.api.Follow(successor)
-			wasKilled := c.steward(1+time.Duration(random.Int64N(int64(whole))), &got, args...)
+			wasKilled := c.steward(lifetime(random, whole, killed), &got, args...)
 			for _, request := range c.api.Requests() {
 				if task := workOut.FindString(request.Text); slices.Contains(answered, task) {
 					t.Fatalf("%q was asked again after its reply had been logged", task)

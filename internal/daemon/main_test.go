@@ -76,6 +76,7 @@ func newRig(t *testing.T) *rig {
 	testkit.Check(t, os.MkdirAll(r.ws, 0o700))
 	r.Assistant, r.sources = open(t), `{"file": {"debounce_seconds": 0.05}}`
 	t.Cleanup(func() { testkit.Check(t, r.Close()) })
+	r.actions()
 	return r
 }
 

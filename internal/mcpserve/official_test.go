@@ -22,6 +22,7 @@ func startDaemon(t *testing.T) daemon.Info {
 	t.Helper()
 	h := testkit.Must(home.Open(""))
 	a := testkit.Must(assistant.Open(t.Context(), h, testkit.Must(h.Logger(func(line string) { t.Log(line) }))))
+	testkit.Must(a.Actions.SetEnabled(t.Context(), "kg-synthesis", false)) // or it would run in a test at night
 	ready, ended := make(chan daemon.Info, 1), make(chan error, 1)
 	go func() {
 		ended <- daemon.Serve(t.Context(), a, daemon.Config{Ready: func(i daemon.Info) { ready <- i }, Console: func(notify.Notification) {}})

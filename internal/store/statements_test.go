@@ -3,6 +3,7 @@ package store_test
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"testing"
@@ -42,7 +43,9 @@ func TestAKeptStatementOutlastsWhateverHappens(t *testing.T) {
 	testkit.Equal(t, testkit.Must(store.First(t.Context(), db, store.Column[string], all)), "a")
 	ctx, cancel := context.WithCancel(t.Context())
 	for _, err := range store.Each(ctx, db, store.Column[string], all) {
-		testkit.Check(t, err)
+		if !errors.Is(err, context.Canceled) { // which the loop may or may not see before its rows end
+			testkit.Check(t, err)
+		}
 		cancel()
 	}
 	cancel()

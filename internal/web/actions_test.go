@@ -31,6 +31,7 @@ func TestTheFormAddsEachKindOfTrigger(t *testing.T) {
 
 func TestTheFormRefusesMistakes(t *testing.T) {
 	s := newSite(t)
+	before := testkit.ReadFile(t, s.Actions.Path())
 	for want, fields := range map[string][]string{
 		"25:00":         {"type", "schedule", "at", "25:00"},
 		"time zone":     {"type", "once", "once", "tomorrow at 9", "timezone", "Mars"},
@@ -44,7 +45,7 @@ func TestTheFormRefusesMistakes(t *testing.T) {
 		_, preview := s.post("/new-action/preview", fields...)
 		testkit.Contains(t, preview, want)
 	}
-	testkit.Equal(t, testkit.ReadFile(t, s.Actions.Path()), "")
+	testkit.Equal(t, testkit.ReadFile(t, s.Actions.Path()), before)
 }
 
 func TestEditingKeepsWhatTheFormDoesNotShow(t *testing.T) {

@@ -119,7 +119,6 @@ func TestAMistakeIsExplainedAndStoresNothing(t *testing.T) {
 		{400, "POST /api/runs", `{"prompt": "Hi"} {}`, "nothing after it"},
 		{400, "POST /api/runs", `{"prompt": "Hi", "autonomy": "total"}`, "conservative"},
 		{400, "POST /api/runs", `{"prompt": "/nosuch"}`, "/nosuch"},
-		{413, "POST /api/runs", `{"prompt": "` + strings.Repeat("x", 1<<20) + `"}`, "at most 1 MB"},
 		{400, "GET /api/runs?limit=0", "", "from 1 to 500"},
 		{400, "GET /api/runs?status=finished", "", "queued"},
 		{400, "GET /api/memory?valid_at=soon", "", "valid_at"},

@@ -41,10 +41,15 @@ func TestRequestsHaveLimits(t *testing.T) {
 	const size = 1<<20 + 1
 	// A webhook's body is read up to the limit, since most senders would report only the broken write.
 	refused(s.raw("POST /hooks/deploy", fmt.Sprintf("Content-Length: %d\r\n\r\n%s", size, strings.Repeat(" ", size))), "413 ", "at most 1 MB")
-	unannounced := fmt.Sprintf("Transfer-Encoding: chunked\r\n\r\n%x\r\n%s\r\n0\r\n\r\n", size, strings.Repeat(" ", size))
-	for _, target := range []string{"POST /api/runs", "POST /hooks/deploy"} {
-		refused(s.raw(target, unannounced), "413 ", "at most 1 MB")
+	unannounced := func(body string) string {
+		return fmt.Sprintf("Transfer-Encoding: chunked\r\n\r\n%x\r\n%s\r\n0\r\n\r\n", len(body), body)
 	}
+	for _, target := range []string{"POST /api/runs", "POST /hooks/deploy"} {
+		refused(s.raw(target, unannounced(strings.Repeat(" ", size))), "413 ", "at most 1 MB")
+	}
+	field := "--b\r\nContent-Disposition: form-data; name=text\r\n\r\n" + strings.Repeat("x", 1<<20) + "\r\n"
+	upload := "Content-Type: multipart/form-data; boundary=b\r\n" + unannounced(strings.Repeat(field, 32)+"--b--\r\n")
+	refused(s.raw("POST /chat/send", upload), "413 ", "at most 32 MB")
 
 	header := func(kilobytes int) string { return "X-Filler: " + strings.Repeat("x", kilobytes<<10) + "\r\n\r\n" }
 	testkit.Contains(t, s.raw("GET /api/runs", header(63)), "200 OK")

@@ -49,6 +49,7 @@ func newSite(t *testing.T, settings ...string) *site {
 	h := testkit.Must(home.Open(""))
 	s.Assistant = testkit.Must(assistant.Open(t.Context(), h, testkit.Must(h.Logger(func(line string) { t.Log(line) }))))
 	t.Cleanup(func() { testkit.Check(t, s.Close()) })
+	testkit.Must(s.Actions.SetEnabled(t.Context(), "kg-synthesis", false)) // or it would run in a test at night
 	s.start()
 	t.Cleanup(func() { s.stop() })
 	return s
