@@ -199,6 +199,15 @@ func TestArchiveSurvivesACrash(t *testing.T) {
 	}
 }
 
+func TestTheArchiveKeepsAnActionThatWasRewordedAfterACrash(t *testing.T) {
+	b := newBook(t)
+	for _, prompt := range []string{"Take the tea out", "Take the green tea out"} {
+		testkit.WriteFile(t, b.Path(), fileOf(job("tea", once("2027-01-05T11:00:00"), `"prompt": "`+prompt+`"`)))
+		testkit.Must(b.Archive(t.Context(), noon, []action.Archived{{Key: "tea@2027-01-05T11:00:00", Reason: "completed"}}))
+	}
+	testkit.Equal(t, strings.Count(testkit.ReadFile(t, b.Home.Path("event-schedules-archive.jsonl")), "tea out"), 2)
+}
+
 func TestAnActionStaysIfTheArchiveCannotBeWritten(t *testing.T) {
 	b := newBook(t, job("tea", once("2027-01-05T11:00:00")))
 	testkit.Check(t, os.Mkdir(b.Home.Path("event-schedules-archive.jsonl"), 0o700))

@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"database/sql"
+	"encoding/json"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -295,16 +296,33 @@ func (s *soak) checkEvents() int {
 	return len(got)
 }
 
+// archived returns the names in the archive, and wants no action there twice.
+// One that was reworded between a kill and the rest of its move counts as another.
+func (s *soak) archived() map[string]bool {
+	type entry struct{ Name, Prompt string }
+	names, seen := map[string]bool{}, map[entry]bool{}
+	for line := range strings.Lines(testkit.ReadFile(s.t, s.path("event-schedules-archive.jsonl"))) {
+		var e entry
+		if json.Unmarshal([]byte(line), &e) != nil {
+			continue // torn by a kill
+		} else if seen[e] {
+			s.t.Errorf("%v was archived twice", e)
+		}
+		names[e.Name], seen[e] = true, true
+	}
+	return names
+}
+
 // checkSlots wants each slot to have run once, or to be recorded as skipped.
 func (s *soak) checkSlots() (slots int) {
 	book := agenda.Agenda{DB: s.db}
-	archive := testkit.ReadFile(s.t, s.path("event-schedules-archive.jsonl"))
+	archived := s.archived()
 	for key, state := range testkit.Must(book.States(s.t.Context())) {
 		firings := testkit.Must(book.Firings(s.t.Context(), key, 1<<20))
 		slices.SortFunc(firings, func(a, b agenda.Firing) int { return a.Slot.Compare(b.Slot.Time) })
 		switch name, _, once := strings.Cut(key, "@"); {
 		case once:
-			testkit.Equal(s.t, fmt.Sprint(name, len(firings), strings.Count(archive, strconv.Quote(name))), fmt.Sprint(name, 1, 1))
+			testkit.Equal(s.t, fmt.Sprint(name, len(firings), archived[name]), fmt.Sprint(name, 1, true))
 			slots++
 		case strings.HasPrefix(name, "cron"):
 			for i, f := range firings {
