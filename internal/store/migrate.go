@@ -120,16 +120,31 @@ func (db *DB) migrate(ctx context.Context, snapshots string) error {
 		return err
 	}
 	if len(stored) == 0 || snapshots == "" {
-		return db.upgrade(ctx)
+		return db.upgrade(ctx, func() error { return nil })
 	}
-	name := fmt.Sprintf("state-%s-%s.db", time.Now().Format("20060102-150405"), NewID()[:4])
-	if err = os.MkdirAll(snapshots, 0o700); err == nil {
-		err = db.Snapshot(ctx, filepath.Join(snapshots, name))
+	// Several processes may be here at once, and a late one copies what is upgraded already.
+	// So a copy is a draft until its maker turns out to be the one that upgrades.
+	id := fmt.Sprintf("%s-%s", time.Now().Format("20060102-150405"), NewID()[:4])
+	drafts, name := filepath.Join(snapshots, draftPrefix+id), "state-"+id+".db"
+	defer os.RemoveAll(drafts)
+	uncopied := os.MkdirAll(drafts, 0o700)
+	if uncopied == nil {
+		uncopied = db.Snapshot(ctx, filepath.Join(drafts, name))
+	}
+	kept := false
+	err = db.upgrade(ctx, func() error {
+		if uncopied == nil && !kept {
+			uncopied = os.Rename(filepath.Join(drafts, name), filepath.Join(snapshots, name))
+		}
+		if kept = uncopied == nil; !kept {
+			return fmt.Errorf("it was not upgraded, because no copy of it could be made first: %w", uncopied)
+		}
+		return nil
+	})
+	if !kept {
+		return err
 	}
 	if err != nil {
-		return fmt.Errorf("it was not upgraded, because no copy of it could be made first: %w", err)
-	}
-	if err := db.upgrade(ctx); err != nil {
 		// A service that is restarted again and again must not fill the disk with copies of what is unchanged.
 		if still, _ := db.behind(context.WithoutCancel(ctx), db.writer); maps.Equal(still, stored) {
 			err = errors.Join(err, os.Remove(filepath.Join(snapshots, name)))
@@ -142,12 +157,19 @@ func (db *DB) migrate(ctx context.Context, snapshots string) error {
 	return nil
 }
 
+// draftPrefix starts the name of the folder in which a copy is made.
+const draftPrefix = "draft-"
+
 // snapshotsKept is how many of the copies from before upgrades are kept.
 const snapshotsKept = 3
 
-// pruneSnapshots removes the oldest copies, but never the latest, whatever the
-// clock has done, nor a file with a name of someone else's making.
+// pruneSnapshots removes the drafts and the oldest copies, but never the latest,
+// whatever the clock has done, nor a file with a name of someone else's making.
 func pruneSnapshots(dir, latest string) error {
+	drafts, _ := fs.Glob(os.DirFS(dir), draftPrefix+"????????-??????-????") // fails only for a bad pattern
+	for _, name := range drafts {
+		_ = os.RemoveAll(filepath.Join(dir, name)) // if its maker is still writing, that removes it
+	}
 	older, err := fs.Glob(os.DirFS(dir), "state-????????-??????-????.db") // sorted, and so by time
 	older = slices.DeleteFunc(older, func(name string) bool { return name == latest })
 	for _, name := range older[:max(0, len(older)-(snapshotsKept-1))] {
@@ -159,10 +181,14 @@ func pruneSnapshots(dir, latest string) error {
 }
 
 // upgrade takes all steps in one transaction, so that a failure leaves the database to the older program.
-func (db *DB) upgrade(ctx context.Context) error {
+// If there are any left to take, it calls first before them.
+func (db *DB) upgrade(ctx context.Context, first func() error) error {
 	return db.WriteDurably(ctx, func(tx *sql.Tx) error {
 		stored, err := db.behind(ctx, tx) // another process may have been quicker
 		if stored == nil {
+			return err
+		}
+		if err := first(); err != nil {
 			return err
 		}
 		if _, err := tx.ExecContext(ctx, `

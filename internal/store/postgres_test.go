@@ -77,6 +77,8 @@ func TestPostgres(t *testing.T) {
 
 	t.Run("an upgrade takes a snapshot first", func(t *testing.T) { checkSnapshot(t, testkit.InSchema(server.URL, "upgraded")) })
 
+	t.Run("many can upgrade at once", func(t *testing.T) { checkUpgradingAtOnce(t, testkit.InSchema(server.URL, "raced")) })
+
 	t.Run("failures come with a remedy, and without the password", func(t *testing.T) {
 		url := strings.Replace(server.URL, "steward@", "steward:hunter22@", 1)
 		for broken, want := range map[string]string{

@@ -113,6 +113,44 @@ func TestAnUpgradeTakesASnapshotFirst(t *testing.T) {
 	checkSnapshot(t, filepath.Join(t.TempDir(), "state.db"))
 }
 
+func TestThereIsNoUpgradeWithoutACopy(t *testing.T) {
+	location, blocked := filepath.Join(t.TempDir(), "state.db"), testkit.WriteFile(t, filepath.Join(t.TempDir(), "snapshots"), "a file")
+	testkit.Check(t, testkit.Must(store.Open(t.Context(), location, schema("a", notes))).Close())
+	_, err := store.Options{Schemas: []store.Schema{schema("a", notes, `DROP TABLE notes`)}, Snapshots: blocked}.Open(t.Context(), location)
+	testkit.Fails(t, err, "no copy of it could be made")
+	testkit.Equal(t, texts(t, open(t, location, schema("a", notes)), `SELECT text FROM notes`), []string{})
+}
+
+func TestManyCanUpgradeAtOnce(t *testing.T) {
+	checkUpgradingAtOnce(t, filepath.Join(t.TempDir(), "state.db"))
+}
+
+// checkUpgradingAtOnce wants all to succeed, and to leave one copy: that of the tables before.
+func checkUpgradingAtOnce(t *testing.T, location string) {
+	t.Helper()
+	dir, older := t.TempDir(), schema("a", notes, `INSERT INTO notes VALUES ('x')`)
+	testkit.Check(t, testkit.Must(store.Open(t.Context(), location, older)).Close())
+	newer := store.Options{Schemas: []store.Schema{schema("a", notes, `INSERT INTO notes VALUES ('x')`, `DELETE FROM notes`)}, Snapshots: dir}
+	var wg sync.WaitGroup
+	for range 12 {
+		wg.Go(func() {
+			db, err := newer.Open(t.Context(), location)
+			if err == nil {
+				err = db.Close()
+			}
+			if err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	wg.Wait()
+	copies := testkit.Must(filepath.Glob(dir + "/*"))
+	if len(copies) != 1 {
+		t.Fatalf("the copies are %q", copies)
+	}
+	testkit.Equal(t, texts(t, open(t, copies[0], older), `SELECT text FROM notes`), []string{"x"})
+}
+
 func TestOnlyTheLatestSnapshotsAreKept(t *testing.T) {
 	dir, location := t.TempDir(), filepath.Join(t.TempDir(), "state.db")
 	upgrade := func(steps ...string) error {
@@ -133,6 +171,7 @@ func TestOnlyTheLatestSnapshotsAreKept(t *testing.T) {
 	testkit.Fails(t, upgrade(notes, `NONSENSE`), "migrating")
 	testkit.Equal(t, len(testkit.Must(os.ReadDir(dir))), len(kept)+2) // it has left no copy, and removed none
 
+	testkit.WriteFile(t, filepath.Join(dir, "draft-19990105-000000-aaaa", "state.db"), "cut short by a kill")
 	testkit.Check(t, upgrade(notes, `DELETE FROM notes`))
 	testkit.Equal(t, []bool{there(oldest), there(old)}, []bool{false, false})
 	for _, name := range kept {
