@@ -2,7 +2,6 @@ package cli_test
 
 import (
 	"database/sql"
-	"encoding/json"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -62,7 +61,7 @@ func TestSoak(t *testing.T) {
 		s.add(*soakEvents / *soakKills)
 		s.liveAndDie(kill)
 	}
-	s.edit(mendAndReword)
+	s.edit(s.mendAndReword)
 
 	if *soakEvents >= growthShowsFrom {
 		s.checkGrowth()
@@ -192,8 +191,17 @@ func (s *soak) edit(change func(string) string) {
 	testkit.Check(s.t, s.home.Edit(s.t.Context(), "event-schedules.json", func(text string) (string, error) { return change(text), nil }))
 }
 
-func mendAndReword(text string) string {
-	return strings.ReplaceAll(strings.TrimSuffix(text, "broken"), `"Count`, `"Count.`)
+// mendAndReword only mends while a kill has left an action in both the file and
+// the archive, since reworded, it would rightly be archived as another.
+func (s *soak) mendAndReword(text string) string {
+	text = strings.TrimSuffix(text, "broken")
+	archive := testkit.ReadFile(s.t, s.path("event-schedules-archive.jsonl"))
+	for _, name := range slices.Concat(s.names["once"], s.names["reminder"]) {
+		if name = strconv.Quote(name); strings.Contains(text, name) && strings.Contains(archive, name) {
+			return text
+		}
+	}
+	return strings.ReplaceAll(text, `"Count`, `"Count.`)
 }
 
 func (s *soak) liveAndDie(kill int) {
@@ -213,7 +221,7 @@ func (s *soak) liveAndDie(kill int) {
 		if kill%10 == 3 {
 			s.edit(func(text string) string { return text + "broken" }) // and so it is at the next start
 		} else {
-			s.edit(mendAndReword)
+			s.edit(s.mendAndReword)
 		}
 		senders.Go(func() { s.send(info) })
 		time.Sleep(life - life/3)
@@ -296,33 +304,16 @@ func (s *soak) checkEvents() int {
 	return len(got)
 }
 
-// archived returns the names in the archive, and wants no action there twice.
-// One that was reworded between a kill and the rest of its move counts as another.
-func (s *soak) archived() map[string]bool {
-	type entry struct{ Name, Prompt string }
-	names, seen := map[string]bool{}, map[entry]bool{}
-	for line := range strings.Lines(testkit.ReadFile(s.t, s.path("event-schedules-archive.jsonl"))) {
-		var e entry
-		if json.Unmarshal([]byte(line), &e) != nil {
-			continue // torn by a kill
-		} else if seen[e] {
-			s.t.Errorf("%v was archived twice", e)
-		}
-		names[e.Name], seen[e] = true, true
-	}
-	return names
-}
-
 // checkSlots wants each slot to have run once, or to be recorded as skipped.
 func (s *soak) checkSlots() (slots int) {
 	book := agenda.Agenda{DB: s.db}
-	archived := s.archived()
+	archive := testkit.ReadFile(s.t, s.path("event-schedules-archive.jsonl"))
 	for key, state := range testkit.Must(book.States(s.t.Context())) {
 		firings := testkit.Must(book.Firings(s.t.Context(), key, 1<<20))
 		slices.SortFunc(firings, func(a, b agenda.Firing) int { return a.Slot.Compare(b.Slot.Time) })
 		switch name, _, once := strings.Cut(key, "@"); {
 		case once:
-			testkit.Equal(s.t, fmt.Sprint(name, len(firings), archived[name]), fmt.Sprint(name, 1, true))
+			testkit.Equal(s.t, fmt.Sprint(name, len(firings), strings.Count(archive, strconv.Quote(name))), fmt.Sprint(name, 1, 1))
 			slots++
 		case strings.HasPrefix(name, "cron"):
 			for i, f := range firings {
